@@ -1,0 +1,1 @@
+"""The public functions: inputs and options in, a result out."""

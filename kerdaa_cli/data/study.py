@@ -1,0 +1,81 @@
+"""A study: the tables and sample columns, joined, in one sample order, ready for a test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a table came from, and how it was read."""
+
+    name: str  # for messages: the path as given, or "x", "y" or "metadata"
+    path: str | None = None
+    sha256: str | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)  # container, layout, orientation, ID column
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """A sample or a feature that was left out, and why."""
+
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """X or Y. `values` is finite float64: transformed features in columns, or a given distance matrix."""
+
+    source: Source
+    values: np.ndarray
+    features: tuple[str, ...]  # empty for a distance matrix
+    metric: str  # one of METRICS, or "precomputed"
+    transform: str  # never "auto"
+    transform_reason: str
+    prevalence: np.ndarray  # each feature's share of samples that are non-zero as read
+    zero_share: float = 0.0
+    depths: np.ndarray | None = None  # each sample's total, if the table holds counts
+    filled_cells: int = 0
+    dropped_features: tuple[Dropped, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A categorical sample column. `codes` index `levels`, and every level is in use."""
+
+    name: str
+    levels: tuple[str, ...]
+    codes: np.ndarray
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.levels))
+
+
+@dataclass(frozen=True, eq=False)
+class Covariate:
+    """A column to adjust for: one column of numbers, or an indicator for each level but the first."""
+
+    name: str
+    columns: np.ndarray
+    categorical: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Every array has one row for each of `ids`."""
+
+    ids: tuple[str, ...]
+    x: Table
+    y: Table | None = None
+    groups: tuple[Factor, ...] = ()
+    subject: Factor | None = None
+    strata: Factor | None = None
+    covariates: tuple[Covariate, ...] = ()
+    metadata: Source | None = None
+    dropped: tuple[Dropped, ...] = ()
+    notes: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # the input options, as JSON values

@@ -1,0 +1,31 @@
+"""The exceptions that users see."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class InputError(ValueError):
+    """The inputs or options cannot be analysed. It says where, what is wrong, and what to do."""
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(problem, remedy)
+        self.problem = problem
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        return f"{self.problem}\n  {self.remedy}" if self.remedy else self.problem
+
+
+def listed(names: Iterable[object], limit: int = 8) -> str:
+    """The first few names, for a message."""
+    rest = iter(names)
+    shown = ", ".join(str(name) for name in islice(rest, limit))
+    more = sum(1 for _ in rest)
+    return f"{shown} and {more:,} more" if more else shown
+
+
+def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a value that the option does not have."""
+    known = list(choices)
+    if value not in known:
+        raise InputError(f'{option} cannot be "{value}".', f"Choose from: {', '.join(known)}.")

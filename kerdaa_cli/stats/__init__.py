@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: kernels, centring, permutations, and one file for each method."""
