@@ -92,7 +92,7 @@ SCENARIOS = (
         "Some features of Y follow X's first, and more of them in B",
         "test",
         shared_feature,
-        Parameter("effect", 10, "dependent features in B beyond A's 10", 0, 100_000),
+        Parameter("effect", 30, "dependent features in B beyond A's 10", 0, 100_000),
         (feature_count(50, low=CASE_4_DEPENDENT),),
         check=_check_case_4,
     ),
