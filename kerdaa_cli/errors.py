@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -29,3 +30,9 @@ def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
     known = list(choices)
     if value not in known:
         raise InputError(f'{option} cannot be "{value}".', f"Choose from: {', '.join(known)}.")
+
+
+def require_whole(option: str, value: object, least: int) -> None:
+    """Refuse a value that is not a whole number, or is too small."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{option} cannot be {value}.", f"Give a whole number, {least} or more.")

@@ -1,0 +1,135 @@
+"""The default test of differential association: strength, pattern and pairs, combined by relabelling."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from kerdaa_cli.stats.centring import normalise, one_hot, u_centre
+from kerdaa_cli.stats.contrast import Contrast, floored_variance
+from kerdaa_cli.stats.design import Labellings, members
+from kerdaa_cli.stats.kernels import BOTH, kernels
+from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.pvalues import Outcome, cauchy, normal_p, permuted, tail_shares
+from kerdaa_cli.stats.rank_pairs import CLIP, PairChanges, Ranked, fisher_scale, screen
+from kerdaa_cli.stats.resampling import Precision, evaluate
+
+MIN_GROUP = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """Each group's unbiased HSIC under one kernel, its jackknife variance and its normalised form."""
+
+    hsic: np.ndarray
+    variance: np.ndarray
+    normalised: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class KernelResult:
+    strength: np.ndarray
+    pattern: np.ndarray
+    dependence: Dependence
+
+
+@dataclass(frozen=True, eq=False)
+class LeadingPair:
+    x_column: int
+    y_column: int
+    correlations: np.ndarray  # in each group
+    statistic: float
+
+
+def prepared(kernel: np.ndarray, groups: np.ndarray, name: str) -> float:
+    """Centre a kernel of aligned points by blocks and scale it to mean square 1. Returns the old scale."""
+    before = float(np.linalg.norm(kernel))
+    norm = normalise(u_centre(kernel, groups), before, name)
+    kernel *= len(kernel)
+    return norm / len(kernel)
+
+
+def kernel_components(x: Points, y: Points, labellings: Labellings) -> dict[str, KernelResult]:
+    """Strength and pattern of two aligned tables under both kernels, for every labelling."""
+    from_x, from_y = kernels(x), kernels(y)
+    return {
+        name: _one_kernel(name, next(from_x), next(from_y), (x.name, y.name), labellings) for name in BOTH
+    }
+
+
+def _one_kernel(
+    name: str, k: np.ndarray, l: np.ndarray, tables: tuple[str, str], labellings: Labellings
+) -> KernelResult:
+    groups = labellings.observed
+    scale = prepared(k, groups, tables[0]) * prepared(l, groups, tables[1])
+    dependence = []
+
+    def prepare(dtype: Precision) -> Contrast:
+        contrast = Contrast(k, l, labellings, dtype)
+        if dtype is np.float64:
+            dependence.append(_dependence(contrast, scale))
+        return contrast
+
+    strength, pattern = evaluate(prepare, labellings, f"{name} kernel").T
+    return KernelResult(strength, pattern, dependence[0])
+
+
+def _dependence(contrast: Contrast, scale: float) -> Dependence:
+    groups, subjects = contrast.labellings.observed, contrast.labellings.subjects
+    sums = contrast.sums(groups[None])
+    hsic, left_out, g = (part[sums.z.place, 0] for part in (sums.hsic, sums.left_out, sums.z.sizes))
+    if subjects is not None:  # a subject's samples are left out together
+        left_out = np.array([np.bincount(subjects, weights=row) for row in left_out])
+    variance = floored_variance((g - 1) / g * np.vecdot(left_out, left_out), g, len(groups))
+    z = one_hot(groups)
+    k_squares, l_squares = (
+        np.array([np.einsum("ij,ij,j->", rows, rows, z[:, code]) for code, rows in _own_rows(kernel, groups)])
+        for kernel in (contrast.k, contrast.l)
+    )
+    spread = np.sqrt(k_squares * l_squares) / (g * (g - 3))
+    normalised = np.divide(hsic, spread, out=np.zeros(len(g)), where=spread > 1e-10)
+    return Dependence(hsic * scale, variance * scale**2, normalised)
+
+
+def _own_rows(kernel: np.ndarray, groups: np.ndarray) -> "enumerate[np.ndarray]":
+    return enumerate(kernel[own] for own in members(groups))
+
+
+def pairs_component(x: Ranked, y: Ranked, labellings: Labellings) -> tuple[np.ndarray, list[LeadingPair]]:
+    """The largest change of a pair for every labelling, and the five largest observed ones."""
+    i, j = screen(x.ranks, y.ranks)
+    values = evaluate(partial(PairChanges, x.ranks, y.ranks, (i, j), labellings), labellings, "feature pairs")
+    z = one_hot(labellings.observed)
+    sizes = z.sum(axis=0)
+    r = (x.ranks[i] * y.ranks[j]) @ z / sizes
+    fisher = np.arctanh(r.clip(-CLIP, CLIP)).T
+    comparisons = combinations(range(len(sizes)), 2)
+    change = np.max(
+        [abs(fisher[a] - fisher[b]) / fisher_scale(sizes[a], sizes[b]) for a, b in comparisons], 0
+    )
+    top = np.argsort(-change, kind="stable")[:5]
+    return values, [LeadingPair(x.columns[i[t]], y.columns[j[t]], r[t], float(change[t])) for t in top]
+
+
+def combine(results: dict[str, KernelResult], pairs: np.ndarray | None) -> list[Outcome]:
+    """Each component, each kernel's 1/p_strength + 1/p_pattern, and their sum with 2/p_pairs."""
+    outcomes, scores = [], []
+    for name, result in results.items():
+        scores.append(1 / tail_shares(np.abs(result.strength)) + 1 / tail_shares(result.pattern))
+        outcomes += [
+            permuted(name, "strength", result.strength, two_sided=True),
+            permuted(name, "pattern", result.pattern),
+            permuted(name, "combined", scores[-1]),
+        ]
+    if pairs is not None:
+        scores.append(2 / tail_shares(pairs))
+        outcomes.append(permuted("spearman", "pairs", pairs))
+    return [*outcomes, permuted("omnibus", "combined", np.sum(scores, axis=0))]
+
+
+def normal_limit(results: dict[str, KernelResult]) -> list[Outcome]:
+    """Strength alone, without relabelling."""
+    observed = {name: float(result.strength[0]) for name, result in results.items()}
+    outcomes = [Outcome(name, "strength", z, normal_p(z), "normal") for name, z in observed.items()]
+    return [*outcomes, cauchy(outcomes)]

@@ -1,0 +1,70 @@
+"""An independence problem, and the reduction of a k-sample problem to one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kerdaa_cli.stats.centring import one_hot
+from kerdaa_cli.stats.covariates import basis, residuals
+from kerdaa_cli.stats.design import Design, Labellings, Orders
+from kerdaa_cli.stats.points import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """X against a second table, or against group labels.
+
+    Either way, a draw gives each sample a row of `y`. For labels, `y` has one row for each combination of
+    levels: the factors' one-hot columns side by side.
+    """
+
+    table: Points
+    other: Points | Sequence[np.ndarray]
+    design: Design
+
+    @cached_property
+    def draws(self) -> Orders | Labellings:
+        return self.design.orders() if isinstance(self.other, Points) else self.design.labellings(self.other)
+
+    @property
+    def labellings(self) -> Labellings:
+        assert isinstance(self.draws, Labellings)
+        return self.draws
+
+    @property
+    def observed(self) -> np.ndarray:
+        return np.arange(len(self.table)) if isinstance(self.other, Points) else self.labellings.observed
+
+    @cached_property
+    def covariates(self) -> np.ndarray | None:
+        """A basis of the covariates. Strata are fitted with them, or a batch would bias their slopes."""
+        if self.design.covariates is None:
+            return None
+        return basis(self.design.covariates, one_hot(self.design.stratum_codes))
+
+    @cached_property
+    def x(self) -> Points:
+        return self._adjusted(self.table)
+
+    @cached_property
+    def y(self) -> Points:
+        if isinstance(self.other, Points):
+            return self._adjusted(self.other)
+        return Points(np.hstack([one_hot(codes) for codes in self.labellings.cells.T]), name="the groups")
+
+    def take(self, rows: np.ndarray) -> "Pairing":
+        other = self.other.take(rows) if isinstance(self.other, Points) else [f[rows] for f in self.other]
+        return replace(self, table=self.table.take(rows), other=other, design=self.design.take(rows))
+
+    def label_products(self, u: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """ZᵀRZ at [b, g, h]: the indicators' inner products, once the mean and any covariates are out."""
+        n = len(self.table)
+        fitted = sizes[..., None] / np.sqrt(n) if self.covariates is None else u @ self.covariates
+        fitted = fitted.swapaxes(0, 1)
+        return sizes.T[..., None] * np.eye(len(sizes)) - fitted @ fitted.swapaxes(1, 2)
+
+    def _adjusted(self, points: Points) -> Points:
+        q = self.covariates
+        return points if q is None else points.mapped(lambda values: residuals(values, q))

@@ -1,0 +1,50 @@
+"""PERMANOVA (Anderson, 2001): the share of the summed squared distances that the groups explain."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kerdaa_cli.errors import InputError
+from kerdaa_cli.stats.block_sums import Indicators
+from kerdaa_cli.stats.gram_products import GramProducts, compact
+from kerdaa_cli.stats.hsic import projected, unit_kernel
+from kerdaa_cli.stats.linear_model import model_bases
+from kerdaa_cli.stats.pairing import Pairing
+from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.pvalues import Outcome, permuted
+from kerdaa_cli.stats.resampling import Precision, Statistic, evaluate
+
+
+def permanova(pairing: Pairing) -> tuple[Outcome, float]:
+    """The pseudo-F of all factors together, and its R². With covariates, both are partial."""
+    points, _ = compact(pairing.x)
+    reduced, full = model_bases(pairing)
+    r2 = float(_explained(points, pairing, np.float64)(pairing.observed[None])[0])
+    if not 1 - r2 > 1e-12:
+        raise InputError(
+            f"{points.name}: the table is constant within every group, so the pseudo-F is undefined.",
+            "Use --method hsic, and check that the table does not hold the group itself.",
+        )
+    f = (r2 / (full.shape[1] - reduced.shape[1])) / ((1 - r2) / (len(points) - full.shape[1]))
+    if (q := pairing.covariates) is not None:
+        # Adjusted labels weigh the samples unequally, most so for the observed labelling, which would then
+        # stand out by the samples' own norms. Labellings are ranked without that diagonal.
+        points = Points(projected(unit_kernel(points.gram(), q, points.name), q), "gram")
+    null = evaluate(lambda dtype: _explained(points, pairing, dtype), pairing.labellings, "permanova")
+    return replace(permuted("distance", "dependence", null), statistic=f), r2
+
+
+def _explained(points: Points, pairing: Pairing, dtype: Precision) -> Statistic:
+    products, cells = GramProducts(points, dtype), pairing.labellings.cells
+
+    def statistic(labels: np.ndarray) -> np.ndarray:
+        z = Indicators(labels, pairing.observed, len(cells), dtype)
+        sums = products.sums(z)
+        if cells.shape[1] == 1 and pairing.covariates is None:
+            return (sums.diagonal() / z.sizes.T).sum(axis=1)
+        d = pairing.y.values[z.order]
+        sizes, axes = np.linalg.eigh(d.T @ pairing.label_products(z.u, z.sizes) @ d)
+        along = ((d @ axes) * (sums.transpose(2, 0, 1) @ d @ axes)).sum(axis=1)
+        return (along / np.where(sizes > 1e-7, sizes, np.inf)).sum(axis=1)
+
+    return statistic
