@@ -1,0 +1,71 @@
+"""Does the association between two tables differ between groups?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from kerdaa_cli.analysis.comparison import comparison, require_two_groups, single_factor
+from kerdaa_cli.analysis.cores import on_threads
+from kerdaa_cli.analysis.designs import exchanged, require_room
+from kerdaa_cli.analysis.differential_methods import METHODS
+from kerdaa_cli.analysis.findings import Findings, add_pairwise
+from kerdaa_cli.analysis.normal_fit import qq_entry
+from kerdaa_cli.analysis.settings import Settings, settings
+from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.load import load_study
+from kerdaa_cli.data.study import Study
+from kerdaa_cli.results import Result
+
+MATRICES = 8
+
+
+def differential_association(
+    x: Any = None,
+    y: Any = None,
+    group: Any = None,
+    *,
+    method: str | Sequence[str] = "calibrated",
+    pairwise: bool = False,
+    permutations: int = 9999,
+    seed: int = 0,
+    threads: int | None = None,
+    **options: Any,
+) -> Result:
+    """Test whether the X–Y association differs between groups, as `kerdaa test` does.
+
+    `method` is "calibrated", "song-wu" or "dcoxs", or several of them. More than two groups need `levels`
+    or `pairwise`. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
+    """
+    chosen = settings(method, METHODS, permutations, seed)
+    with on_threads(threads):
+        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        levels = single_factor(study).levels
+        if not (pairwise or options.get("levels") is not None):
+            everything = f" (--levels {','.join(levels)})" if len(levels) < 9 else " by naming them all"
+            require_two_groups(study, f", test all at once{everything}, or compare every two with --pairwise")
+        require_room(study, MATRICES, chosen.permutations)
+        findings = _overall(study, chosen) if pairwise and len(levels) > 2 else analyse(study, chosen)
+        if pairwise:
+            add_pairwise(findings, study, lambda pair: analyse(pair, chosen))
+    return findings.result("test", study, chosen, pairwise=pairwise)
+
+
+def _overall(study: Study, chosen: Settings) -> Findings:
+    """The test of all groups at once, by those methods that have one."""
+    able = tuple(method for method in chosen.methods if method != "song-wu" and chosen.permutations)
+    findings = analyse(study, replace(chosen, methods=able))
+    if chosen.methods[0] not in able:
+        findings.headlines.insert(0, None)
+    return findings
+
+
+def analyse(study: Study, chosen: Settings) -> Findings:
+    c = comparison(study, chosen)
+    findings = Findings(notes=list(c.notes))
+    for method in chosen.methods:
+        METHODS[method](c, findings)
+    findings.add_scheme(c.labellings, exchanged(study))
+    if len(c.levels) == 2:
+        standardised = {key: null for key, null in findings.arrays.items() if key[1] != "dcoxs"}
+        findings.diagnostics["qq"] = [qq_entry(*key[1:], null) for key, null in standardised.items()]
+    return findings

@@ -1,0 +1,123 @@
+"""Collecting what methods find, for the whole study or for parts of it, into one result."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from kerdaa_cli.analysis.settings import Settings
+from kerdaa_cli.data.load import select
+from kerdaa_cli.data.study import Study
+from kerdaa_cli.errors import InputError
+from kerdaa_cli.results import Result
+from kerdaa_cli.stats.design import Labellings, Orders
+from kerdaa_cli.stats.pvalues import Outcome, holm
+
+COARSE = 0.01  # a smallest possible p-value above this deserves a note
+
+
+@dataclass
+class Findings:
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    effects: list[dict[str, Any]] = field(default_factory=list)
+    diagnostics: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    arrays: dict[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
+    headlines: list[float | None] = field(default_factory=list)  # each method's overall p-value
+
+    def add(self, method: str, outcomes: Sequence[Outcome]) -> None:
+        """A method's rows. Its first omnibus, or else its first row, is its overall test."""
+        self.headlines.append(next((o for o in outcomes if o.kernel == "omnibus"), outcomes[0]).p_value)
+        for outcome in outcomes:
+            self.add_row(method, outcome)
+            if outcome.null is not None and outcome.component in ("strength", "dependence"):
+                self.arrays["", method, outcome.kernel] = outcome.null
+
+    def add_row(self, method: str, outcome: Outcome, **more: Any) -> None:
+        named = ("kernel", "component", "statistic", "p_value", "p_source")
+        used = None if outcome.null is None else len(outcome.null) - 1
+        self.rows.append(
+            {"method": method, **{n: getattr(outcome, n) for n in named}, "permutations": used, **more}
+        )
+
+    def add_effect(self, method: str, measure: str, estimate: float, **about: Any) -> None:
+        self.effects.append({"method": method, "measure": measure, **about, "estimate": float(estimate)})
+
+    def add_scheme(self, draws: Labellings | Orders, exchanged: str, used: int | None = None) -> None:
+        """Record what was permuted for the first permutation test, and its smallest possible p-value."""
+        used = used or next((row["permutations"] for row in self.rows if row["permutations"]), None)
+        if not used:
+            return
+        exact = draws.shuffle.distinct == used + 1
+        smallest = draws.smallest_p() if exact and len(draws) == used + 1 else 1 / (used + 1)
+        self.diagnostics["permutations"] = [
+            {"exchanged": exchanged, "used": used, "exact": exact, "smallest_p_value": smallest}
+        ]
+        if smallest > COARSE:
+            cause = (
+                f"The design allows only {used + 1:,} arrangements" if exact else f"With {used} permutations"
+            )
+            self.notes.append(f"{cause}{', so' if exact else ','} no p-value can be below {smallest:.3g}.")
+
+    def merge(self, part: "Findings", key: str, name: str) -> None:
+        """Take in the findings for one group or comparison, under its name."""
+        self.rows += [{**row, key: name} for row in part.rows]
+        self.effects += [{**effect, key: name} for effect in part.effects]
+        for kind, entries in part.diagnostics.items():
+            self.diagnostics.setdefault(kind, []).extend({**entry, key: name} for entry in entries)
+        self.notes += [f"{name}: {note}" for note in part.notes if note not in self.notes]
+        self.arrays |= {(name, method, kind): array for (_, method, kind), array in part.arrays.items()}
+
+    def result(self, command: str, study: Study, settings: Settings, **options: Any) -> Result:
+        """`permutations` in the options is the number that the first permutation test used."""
+        used = next((scheme["used"] for scheme in self.diagnostics.get("permutations", ())), 0)
+        options = {
+            "methods": settings.methods,
+            "permutations": used,
+            "permutations_requested": settings.permutations,
+            "seed": settings.seed,
+            **options,
+        }
+        headline = self.headlines[0] if self.headlines else None
+        notes = list(dict.fromkeys([*study.notes, *self.notes]))
+        return Result(
+            command, self.rows, headline, options, study, self.effects, self.diagnostics, notes, self.arrays
+        )
+
+
+def group_cells(study: Study) -> dict[str, np.ndarray]:
+    """The rows of each group. With several factors, a group is a combination of their levels."""
+    cells, codes = np.unique(np.column_stack([f.codes for f in study.groups]), axis=0, return_inverse=True)
+    names = (" / ".join(f.levels[code] for f, code in zip(study.groups, cell, strict=True)) for cell in cells)
+    return {name: np.flatnonzero(codes.ravel() == number) for number, name in enumerate(names)}
+
+
+@contextmanager
+def naming(part: str) -> Iterator[None]:
+    """Say which part of the study an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{part}: {error.problem}", error.remedy) from None
+
+
+def add_pairwise(findings: Findings, study: Study, analyse: Callable[[Study], Findings]) -> None:
+    """Analyse every two groups afresh, and correct each kind of row over the comparisons by Holm's method."""
+    start = len(findings.rows)
+    for (a, first), (b, second) in combinations(group_cells(study).items(), 2):
+        with naming(f"{a} vs {b}"):
+            findings.merge(analyse(select(study, np.union1d(first, second))), "comparison", f"{a} vs {b}")
+    for family in _families(findings.rows[start:]):
+        for row, corrected in zip(family, holm([row["p_value"] for row in family]), strict=True):
+            row["p_holm"] = float(corrected)
+
+
+def _families(rows: Iterable[dict[str, Any]]) -> Iterable[list[dict[str, Any]]]:
+    families: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+    for row in rows:
+        kind = tuple(row.get(key) for key in ("method", "kernel", "component", "p_source", "feature"))
+        families.setdefault(kind, []).append(row)
+    return families.values()

@@ -1,0 +1,29 @@
+"""How would these files be read? No test is run."""
+
+from typing import Any
+
+from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.load import load_study
+from kerdaa_cli.results import Result, study_tables
+
+
+def inspect(x: Any = None, y: Any = None, group: Any = None, **options: Any) -> Result:
+    """Read and join the inputs, as `kerdaa inspect` does, and describe each table in a row.
+
+    `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
+    """
+    study = load_study(Inputs(x=x, y=y, group=group, **options), check_subjects=False)
+    rows = [
+        {
+            "table": name,
+            "path": table.source.path,
+            "samples": len(study.ids),
+            "features": len(table.features),
+            "dropped_features": len(table.dropped_features),
+            "zero_share": table.zero_share,
+            "transform": table.transform,
+            "transform_reason": table.transform_reason,
+        }
+        for name, table in study_tables(study).items()
+    ]
+    return Result("inspect", rows, None, {}, study, notes=study.notes)

@@ -1,0 +1,132 @@
+"""Wording that the testing commands share."""
+
+from collections.abc import Sequence
+
+from kerdaa_cli.data.study import Study
+from kerdaa_cli.report.summary import ALPHA, TextTable, having, text_table
+from kerdaa_cli.report.text import joined, shown
+from kerdaa_cli.results import Result, Row
+
+TEST_COLUMNS = {
+    "group": "group",
+    "comparison": "comparison",
+    "method": "method",
+    "kernel": "kernel",
+    "component": "component",
+    "statistic": "statistic",
+    "p_value": "p-value",
+    "p_holm": "Holm",
+    "p_source": "from",
+}
+MEASURES = {
+    "hsic": "HSIC",
+    "hsic_difference": "HSIC difference",
+    "normalised_hsic": "normalised HSIC",
+    "biased_hsic": "HSIC, as published",
+    "r2": "R²",
+    "eta_squared": "partial η²",
+}
+TOP_FEATURES = 10
+
+
+def study_of(result: Result) -> Study:
+    assert result.study is not None
+    return result.study
+
+
+def table_names(result: Result) -> str:
+    study = study_of(result)
+    return joined([table.source.name for table in (study.x, study.y) if table])
+
+
+def group_names(result: Result) -> str:
+    """The groups, to follow "between"."""
+    factors = study_of(result).groups
+    if len(factors) == 1 and len(factors[0].levels) <= 4:
+        return joined([level_name(result, level) for level in factors[0].levels])
+    return f"the groups of {joined([factor.name for factor in factors])}"
+
+
+def level_name(result: Result, level: str) -> str:
+    """A level as a sentence can use it: a bare 0 or 1 gets its column's name."""
+    return level if any(map(str.isalpha, level)) else f"{study_of(result).groups[0].name} {level}"
+
+
+def first_method(result: Result, **values: object) -> list[Row]:
+    return having(result.results, method=result.options["methods"][0], **values)
+
+
+def headline(rows: Sequence[Row]) -> Row:
+    """The overall test among one method's rows."""
+    return (having(rows, kernel="omnibus") or rows)[0]
+
+
+def p_is(row: Row, key: str = "p_value") -> str:
+    """A p-value for a sentence."""
+    approximate = row["p_source"] == "pearson3" and row[key] < 0.01
+    return f"p {'≈' if approximate else '='} {shown(row[key])}"
+
+
+def tests_table(result: Result) -> TextTable:
+    """Every test but those of single features. A score's size says nothing, so it is not shown."""
+    rows = having(result.results, feature=None, comparison=None)
+    rows = [{**row, "statistic": None} if row["component"] == "combined" else row for row in rows]
+    return text_table("Tests", rows, TEST_COLUMNS)
+
+
+def pairwise_rows(result: Result, method: str) -> list[Row]:
+    """The overall test of each comparison."""
+    rows = [
+        row for row in having(result.results, method=method, feature=None) if row["component"] != "dispersion"
+    ]
+    names = dict.fromkeys(row["comparison"] for row in rows if row.get("comparison"))
+    return [headline(having(rows, comparison=name)) for name in names]
+
+
+def pairwise_table(result: Result) -> TextTable:
+    rows = [row for method in result.options["methods"] for row in pairwise_rows(result, method)]
+    columns = {key: TEST_COLUMNS[key] for key in ("comparison", "method", "p_value", "p_holm", "p_source")}
+    return text_table("Every two groups", rows, columns)
+
+
+def pairwise_answer(result: Result) -> list[str]:
+    rows = pairwise_rows(result, result.options["methods"][0])
+    found = [f"{row['comparison']} ({p_is(row, 'p_holm')})" for row in rows if row["p_holm"] <= ALPHA]
+    if found:
+        return [f"After Holm's correction, these differ: {joined(found)}."]
+    return ["After Holm's correction, no two groups differ clearly."] if rows else []
+
+
+def effects_table(title: str, effects: Sequence[Row]) -> TextTable:
+    rows = [
+        {
+            **effect,
+            "measure": MEASURES.get(effect["measure"], effect["measure"].replace("_", " ")),
+            "group": f"{effect['group']} − {effect['minus']}" if "minus" in effect else effect.get("group"),
+            "interval": f"{shown(effect['lower'])} to {shown(effect['upper'])}"
+            if "lower" in effect
+            else None,
+        }
+        for effect in effects
+    ]
+    names = ("kernel", "measure", "group", "estimate")
+    return text_table(title, rows, {**dict(zip(names, names, strict=True)), "interval": "95% interval"})
+
+
+def importance_table(result: Result) -> TextTable:
+    effects = having(result.effects, measure="importance", comparison=None)
+    groups = dict.fromkeys(effect.get("group") for effect in effects)
+    rows = [row for group in groups for row in having(effects, group=group)[:TOP_FEATURES]]
+    columns = {"group": "group", "feature": "feature", "estimate": "importance"}
+    return text_table("Leading features in kmerf's forest", rows, columns)
+
+
+def scale_table(result: Result) -> TextTable:
+    rows = [
+        {
+            **entry,
+            **{side: f"{entry['optimal_scale'][i]} of {entry['scales'][i]}" for i, side in enumerate("xy")},
+        }
+        for entry in having(result.diagnostics.get("mgc", ()), comparison=None)
+    ]
+    return text_table("mgc's optimal scale", rows, {"group": "group", "x": "neighbours in X", "y": "in Y"})

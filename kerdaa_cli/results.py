@@ -1,0 +1,132 @@
+"""What every analysis returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kerdaa_cli.data.study import Source, Study, Table
+from kerdaa_cli.version import __version__
+
+if TYPE_CHECKING:
+    import pandas
+
+SCHEMA_VERSION = 1
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The fields of the JSON report, and the prepared study and the arrays that figures are drawn from.
+
+    `p_value` is the first method's overall p-value, or None where there is no single overall test.
+    `arrays` is keyed by (group, method, name), with "" for all samples. A name is a kernel, for its null
+    distribution with the observed value first, or "map" for MGC's local correlations, or "dispersion" for
+    each sample's distance to its group's centroid.
+    """
+
+    command: str
+    results: Sequence[Row]
+    p_value: float | None
+    options: Row
+    study: Study | None = None
+    effects: Sequence[Row] = ()
+    diagnostics: Row = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    arrays: Mapping[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("results", "effects", "notes"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    def __repr__(self) -> str:
+        return f"<kerdaa {self.command} result: p_value={self.p_value}, {len(self.results)} rows>"
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that a row of `results` has."""
+        return list(dict.fromkeys(column for row in self.results for column in row))
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """`results`, a row each."""
+        import pandas
+
+        return pandas.DataFrame(plain(self.results), columns=self.columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report."""
+        study = self.study
+        return plain(
+            {
+                "schema_version": SCHEMA_VERSION,
+                "kerdaa_version": __version__,
+                "command": self.command,
+                "inputs": _inputs(study) if study else {},
+                "options": {**self.options, **(study.options if study else {})},
+                "groups": _groups(study) if study else [],
+                "samples": {
+                    "used": len(study.ids) if study else 0,
+                    "dropped": study.dropped if study else [],
+                },
+                "results": self.results,
+                "p_value": self.p_value,
+                "effects": self.effects,
+                "diagnostics": {"qq": [], **self.diagnostics},
+                "notes": self.notes,
+            }
+        )
+
+
+def plain(value: Any) -> Any:
+    """A copy made of JSON's types alone."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return {key: plain(item) for key, item in (value if isinstance(value, Mapping) else vars(value)).items()}
+
+
+def _source(source: Source) -> Row:
+    return {"path": source.path, "sha256": source.sha256, "reading": source.reading}
+
+
+def _table(table: Table) -> Row:
+    return {
+        **_source(table.source),
+        "features": len(table.features),
+        "transform": table.transform,
+        "transform_reason": table.transform_reason,
+        "metric": table.metric,
+        "zero_share": table.zero_share,
+        "filled_cells": table.filled_cells,
+        "dropped_features": table.dropped_features,
+    }
+
+
+def _inputs(study: Study) -> Row:
+    inputs = {name: _table(table) for name, table in study_tables(study).items()}
+    return {**inputs, "metadata": _source(study.metadata)} if study.metadata else inputs
+
+
+def study_tables(study: Study) -> dict[str, Table]:
+    """X, and Y if there is one."""
+    return {"x": study.x} if study.y is None else {"x": study.x, "y": study.y}
+
+
+def _groups(study: Study) -> list[Row]:
+    depths = {name: table.depths for name, table in study_tables(study).items() if table.depths is not None}
+    groups: list[Row] = []
+    for factor in study.groups:
+        for code, level in enumerate(factor.levels):
+            own = factor.codes == code
+            group = {"name": level, "size": own.sum(), "column": factor.name}
+            if study.subject:
+                group["subjects"] = len(np.unique(study.subject.codes[own]))
+            if depths:
+                group["median_depth"] = {name: np.median(depth[own]) for name, depth in depths.items()}
+            groups.append(group)
+    return groups
