@@ -86,8 +86,8 @@ def comparison(study: Study, settings: Settings) -> Comparison:
         return _averaged(whole)
     if (np.bincount(subjects)[fixed] > 1).any():
         raise InputError(
-            "The design is mixed: some subjects change group, and others have several samples in one "
-            f"group. That can be tested with {FEW_SUBJECTS} subjects a group, but one has {units.min()}.",
+            "The design is mixed: some subjects change group, and others have several samples in one group. "
+            f"That can be tested with {FEW_SUBJECTS} subjects a group, but one has {units.min()}.",
             "Keep one kind of subject with --where.",
         )
     return whole

@@ -40,10 +40,14 @@ class Contrast:
         self.m = self.k * self.l
         self.m_total = self.m.sum(axis=0, dtype=float).astype(dtype)
         self.m_squared = BlockSums(self.m * self.m, dtype)
+        self.kl = None
+        if len(labellings.cells) == 2 and dtype is np.float32 and len(labellings) > 2 * len(k):
+            self.kl = self.k @ self.l
+            self.kl += self.kl.T
 
     def sums(self, labels: np.ndarray) -> GroupSums:
         z = Indicators(labels, self.labellings.observed, len(self.labellings.cells), self.dtype)
-        g, n = z.sizes, labels.shape[1]
+        g = z.sizes
         ku, lu, mu = z.times(self.k, 0), z.times(self.l, 0), z.times(self.m, self.m_total)
         both = ku * lu
         t, a, b, c = z.across(mu), z.across(ku), z.across(lu), z.across(both)
@@ -60,8 +64,7 @@ class Contrast:
         # these terms gives h₋ᵢ − h with no cancellation.
         ku *= z.u
         lu *= z.u
-        terms = (lu.reshape(-1, n) @ self.k).reshape(ku.shape)
-        terms += (ku.reshape(-1, n) @ self.l).reshape(ku.shape)
+        terms = self._second_order(ku, lu, z)
         for term, weight in (
             (both, g / (g - 2)),
             (mu, 2 - g),
@@ -74,6 +77,15 @@ class Contrast:
         terms *= z.u
         terms *= each(2 / ((g - 1) * (g - 3) * (g - 4)))
         return GroupSums(z, hsic, terms, cross)
+
+    def _second_order(self, ku: np.ndarray, lu: np.ndarray, z: Indicators) -> np.ndarray:
+        """K(u∘Lu) + L(u∘Ku). For two groups, A's less B's is (KL + LK)z, which saves one product in four."""
+        terms = np.empty_like(ku)
+        for g in range(len(ku) if self.kl is None else 1):
+            np.add(lu[g] @ self.k, ku[g] @ self.l, out=terms[g])
+        if self.kl is not None:
+            np.subtract(terms[0], z.direct @ self.kl, out=terms[1])
+        return terms
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         """Strength and pattern in two columns. With more than two groups, the largest over their pairs."""

@@ -11,12 +11,18 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 Watcher = Callable[[str, int, int], None]
 
 THREADS: ContextVar[int] = ContextVar("threads", default=1)
 WATCHER: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+# glibc hands every large temporary back to the system, and faulting it in again takes longer than the
+# arithmetic on it. Freeing one untouched block makes it keep blocks up to that size for reuse.
+np.empty(31 << 20, dtype=np.uint8)
 
 
 @contextmanager
