@@ -1,7 +1,8 @@
 """A study: the tables and sample columns, joined, in one sample order, ready for a test."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,45 @@ class Dropped:
 
 
 @dataclass(frozen=True, eq=False)
+class Measured:
+    """A table as read, with NaN for a missing cell. One without features is a distance matrix."""
+
+    source: Source
+    values: np.ndarray
+    features: tuple[str, ...]
+    dropped: tuple[Dropped, ...] = ()
+    notes: tuple[str, ...] = ()
+    shares: bool = False  # known to be a composition, whatever its rows sum to
+    rank: str | None = None
+
+    def take(self, rows: np.ndarray) -> "Measured":
+        """The table of some samples."""
+        return replace(self, values=self.values[rows] if self.features else self.values[np.ix_(rows, rows)])
+
+    def keep(self, wanted: np.ndarray, reason: str) -> "Measured":
+        """The table of some features, with the others recorded as dropped."""
+        if wanted.all():
+            return self
+        return replace(
+            self,
+            values=self.values.compress(wanted, axis=1),
+            features=tuple(compress(self.features, wanted)),
+            dropped=(*self.dropped, *(Dropped(name, reason) for name in compress(self.features, ~wanted))),
+        )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a table as read becomes the table that is tested."""
+
+    transform: str
+    reason: str
+    metric: str
+    missing: str = "refuse"
+    min_prevalence: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """X or Y. `values` is finite float64: transformed features in columns, or a given distance matrix."""
 
@@ -40,6 +80,9 @@ class Table:
     depths: np.ndarray | None = None  # each sample's total, if the table holds counts
     filled_cells: int = 0
     dropped_features: tuple[Dropped, ...] = ()
+    # What a subset of the samples is prepared from.
+    read: Measured | None = field(default=None, repr=False)
+    recipe: Recipe | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,83 @@
+"""BIOM 1 (JSON) and 2 (HDF5), as the sheet that `biom convert --to-tsv` would write."""
+
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kerdaa_cli.data.cells import WORD, as_text
+from kerdaa_cli.data.limits import require_cells, require_file_size
+from kerdaa_cli.data.sheet import Sheet
+from kerdaa_cli.data.study import Source
+
+
+def from_json(data: bytes, source: Source) -> Sheet:
+    table = json.loads(data)
+    features, samples = ([entry["id"] for entry in table[axis]] for axis in ("rows", "columns"))
+    values = _zeros(source, features, samples)
+    if table["matrix_type"] == "dense":
+        values[:] = np.array(table["data"], float).reshape(values.shape)
+    else:
+        rows, columns, counts = np.array(table["data"], float).reshape(-1, 3).T
+        values.flat[np.ravel_multi_index((rows.astype(int), columns.astype(int)), values.shape)] = counts
+    lineages = [(entry.get("metadata") or {}).get("taxonomy") or "" for entry in table["rows"]]
+    return _sheet(source, features, samples, values, lineages)
+
+
+def from_hdf5(data: bytes, source: Source) -> Sheet:
+    import h5py
+
+    with h5py.File(io.BytesIO(data), "r") as file:
+
+        def read(path: str) -> np.ndarray:
+            require_file_size(source.name, file[path].nbytes)
+            return file[path][()]
+
+        features, samples = read("observation/ids").tolist(), read("sample/ids").tolist()
+        values = _zeros(source, features, samples)
+        counts, columns, starts = (
+            read(f"observation/matrix/{part}") for part in ("data", "indices", "indptr")
+        )
+        rows = np.searchsorted(starts, np.arange(len(counts)), side="right") - 1
+        values.flat[np.ravel_multi_index((rows, columns), values.shape)] = counts
+        taxonomy = "observation/metadata/taxonomy"
+        lineages = read(taxonomy).tolist() if taxonomy in file else [""] * len(features)
+    return _sheet(source, features, samples, values, lineages)
+
+
+def _zeros(source: Source, features: Sequence[Any], samples: Sequence[Any]) -> np.ndarray:
+    require_cells(source.name, len(features), len(samples))
+    return np.zeros((len(features), len(samples)))
+
+
+def _sheet(
+    source: Source,
+    features: Sequence[Any],
+    samples: Sequence[Any],
+    values: np.ndarray,
+    lineages: Sequence[Any],
+) -> Sheet:
+    sides = [
+        (
+            as_text(feature),
+            "; ".join(map(as_text, lineage)) if isinstance(lineage, list) else as_text(lineage),
+        )
+        for feature, lineage in zip(features, lineages, strict=True)
+    ]
+
+    def column(position: int) -> list[str]:
+        if 0 < position <= len(samples):
+            return [as_text(value) for value in values[:, position - 1]]
+        return [side[position > 0] for side in sides]
+
+    def row(position: int) -> list[str]:
+        return [sides[position][0], *map(as_text, values[position]), sides[position][1]]
+
+    def parse() -> tuple[np.ndarray, np.ndarray]:
+        margin = ((0, 0), (1, 1))
+        kinds = np.zeros(values.shape, np.uint8)
+        return np.pad(values, margin, constant_values=np.nan), np.pad(kinds, margin, constant_values=WORD)
+
+    return Sheet(source, ["#OTU ID", *map(as_text, samples), "taxonomy"], len(sides), column, row, parse)

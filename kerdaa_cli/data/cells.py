@@ -1,0 +1,104 @@
+"""What one cell means: a number, a missing value or text."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from kerdaa_cli.errors import InputError
+
+MISSING_WORDS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "na", "n/a", "<NA>", "NULL", "null")
+
+# The kinds of cell. A LOCAL number has a comma or grouped digits, so its value depends on its table.
+PLAIN, LOCAL, WORD = 0, 1, 2
+
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
+_GROUPING = " '’\u00a0\u202f"
+_LOCAL_NUMBER = {
+    mark: re.compile(
+        rf"[+−-]?(([1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+_TO_PLAIN = {
+    mark: str.maketrans({mark: ".", "−": "-", **dict.fromkeys(other + _GROUPING)})
+    for mark, other in (".,", ",.")
+}
+
+
+def as_text(value: Any) -> str:
+    """A value as it would stand in a file. A missing one is empty, and 47.0 is "47"."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float | np.floating):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    text = str(value)
+    return "" if text in ("None", "<NA>", "NaT") else text
+
+
+def composed(cells: Sequence[str]) -> list[str]:
+    """IDs or labels with their accents in one Unicode form, so that equal text compares equal."""
+    return [unicodedata.normalize("NFC", cell) for cell in cells]
+
+
+def folded(name: str) -> str:
+    """A column name or a level without what typing varies: letter case, spacing and a final ".0"."""
+    text = " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+
+
+@lru_cache(maxsize=4096)
+def read_cell(cell: str) -> tuple[float, int]:
+    """A cell's value and kind. The value is NaN unless the cell is a plain number."""
+    if _NUMBER.fullmatch(cell):
+        return float(cell), PLAIN
+    if cell in MISSING_WORDS:
+        return math.nan, PLAIN
+    return math.nan, LOCAL if any(form.fullmatch(cell) for form in _LOCAL_NUMBER.values()) else WORD
+
+
+def read_cells(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The values and the kinds of cells."""
+    both = np.array([read_cell(cell) for cell in cells]).reshape(-1, 2)
+    return both[:, 0], both[:, 1].astype(np.uint8)
+
+
+def local_numbers(
+    cells: Sequence[str], place: Callable[[int], str], *, doubt_points: bool = False
+) -> np.ndarray:
+    """Numbers that share one decimal mark, which the cells themselves must settle.
+
+    "1,234" alone could be either a fraction or a thousand. With `doubt_points`, so could "1.234".
+    """
+    distinct = dict.fromkeys(cells)
+    point, comma = (
+        {cell: float(cell.translate(_TO_PLAIN[mark])) for cell in distinct if form.fullmatch(cell)}
+        for mark, form in _LOCAL_NUMBER.items()
+    )
+    only_point = next((cell for cell in point if cell not in comma), None)
+    only_comma = next((cell for cell in comma if cell not in point), None)
+    if only_point and only_comma:
+        raise InputError(
+            f'{place(cells.index(only_comma))} has a decimal comma, "{only_comma}", but other cells have a '
+            f'decimal point, such as "{only_point}".',
+            "Use one decimal mark throughout.",
+        )
+    if not only_point and not only_comma:
+        for cell in point:
+            if point[cell] != comma[cell] and (doubt_points or "," in cell):
+                raise InputError(
+                    f'{place(cells.index(cell))} holds "{cell}", which is ambiguous: its mark could be a '
+                    "decimal mark or a thousands separator.",
+                    "Save the table with commas or tabs between cells, decimal points and no thousands separators.",
+                )
+    values = comma if only_comma else point
+    return np.array([values[cell] if cell in values else read_cell(cell)[0] for cell in cells])

@@ -1,0 +1,261 @@
+"""Delimited text to a sheet: the separator, the header, and a fast path to the numbers."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from kerdaa_cli.data.cells import MISSING_WORDS, PLAIN, WORD, read_cell, read_cells
+from kerdaa_cli.data.layouts import FEATURE_HEADING, SAMPLE_HEADING
+from kerdaa_cli.data.limits import require_cells, require_memory
+from kerdaa_cli.data.sheet import Sheet
+from kerdaa_cli.data.study import Source
+from kerdaa_cli.errors import InputError
+
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
+# Stands between the cells of a row once its quotes are gone. No text holds it.
+JOINER = "\0"
+_PROBED_LINES = 60
+_BLOCK_CELLS = 50_000  # parsed at a time, so that the text stays in the processor's cache
+
+Line = tuple[int, str]  # its number in the file, and its cells with a separator between them
+
+
+def text_lines(data: bytes, name: str) -> list[str]:
+    """The lines of UTF-8 text."""
+    remedy = 'Save it as UTF-8 text ("CSV UTF-8" in Excel), xlsx, Parquet or BIOM.'
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}: line {line} is not in the UTF-8 encoding.", remedy) from error
+    if JOINER in text:
+        raise InputError(f"{name} is not text in the UTF-8 encoding.", remedy)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) > 2**26:
+        require_memory(3 * len(text) + 150 * text.count("\n"), f"{name}: reading its lines")
+    return text.split("\n")
+
+
+def split_lines(lines: Sequence[str], name: str) -> tuple[list[Line], str, str]:
+    """The numbered rows without their quotes, what now stands between cells, and the file's separator."""
+    separator = _separator(lines)
+    if separator != " " and not any('"' in line for line in lines):
+        return list(enumerate(lines, 1)), separator, separator
+    # A quote in a comment opens no cell.
+    ready = (line.replace('"', "") if line.startswith("# ") else line for line in lines)
+    reader = csv.reader(
+        (line.strip(" ") + "\n" for line in ready), delimiter=separator, skipinitialspace=True
+    )
+    rows: list[Line] = []
+    start = 1
+    try:
+        for cells in reader:
+            if any(cell.count(separator) >= len(cells) for cell in cells if "\n" in cell):
+                raise csv.Error
+            rows.append((start, JOINER.join(cells)))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{name}: a quote on line {start} is never closed.", "Close or remove it."
+        ) from error
+    return rows, JOINER, separator
+
+
+def from_text(data: bytes, source: Source, *, ragged: bool) -> Sheet:
+    rows, joiner, separator = split_lines(text_lines(data, source.name), source.name)
+    source = replace(source, reading={**source.reading, "separator": SEPARATORS[separator]})
+    return from_lines(rows, joiner, source, ragged=ragged)
+
+
+def from_lines(lines: Sequence[Line], joiner: str, source: Source, *, ragged: bool) -> Sheet:
+    """The table among titles, comments and blank lines. With `ragged`, rows may omit empty last cells."""
+    name, blank = source.name, joiner + " \t\u00a0"
+    lines = [line for line in lines if line[1].lstrip(blank)]
+    if not lines:
+        raise InputError(f"{name} is empty.", "Check that the step that wrote it finished.")
+    while all(text.startswith(joiner) for _, text in lines):
+        lines = [(number, text[1:]) for number, text in lines]
+    start = _header_position(lines, joiner)
+    header = _cells(lines[start][1], joiner)
+    body = _without_remarks(lines[start:], joiner, header)
+    if not body:
+        raise InputError(f"{name} has a header and no rows.", "Check that the step that wrote it finished.")
+    require_cells(name, len(body), len(header))
+    header, rows = _rectangle(header, body, joiner, name, ragged)
+
+    def column(position: int) -> list[str]:
+        after = len(header) - position
+        if position < after:
+            return [row.split(joiner, position + 1)[position].strip() for row in rows]
+        return [row.rsplit(joiner, after)[-after].strip() for row in rows]
+
+    reading = {**source.reading, "header_line": lines[start][0], "lines_skipped": len(lines) - len(rows) - 1}
+    return Sheet(
+        replace(source, reading=reading),
+        header,
+        len(rows),
+        column,
+        lambda position: _cells(rows[position], joiner),
+        partial(_parse, rows, joiner, len(header)),
+    )
+
+
+def _cells(text: str, joiner: str) -> list[str]:
+    return [cell.strip() for cell in text.split(joiner)]
+
+
+def _separator(lines: Sequence[str]) -> str:
+    """The separator that gives the most lines the same number of cells, give or take one."""
+    probe = [re.sub(r'"[^"]*"', "q", line) for line in islice(filter(str.strip, lines), _PROBED_LINES)]
+    probe = [line for line in probe if not line.startswith("#")] or probe
+    if 2 * sum("\t" in line for line in probe) >= len(probe):
+        return "\t"
+
+    def agreement(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in probe if separator in line)
+        return max((counts[count - 1] + counts[count] + counts[count + 1] for count in counts), default=0)
+
+    # Names and titles are full of spaces, so those separate only where nothing else does.
+    best = max("\t;,|", key=agreement)
+    return best if 2 * agreement(best) >= min(len(probe), agreement(" ")) else " "
+
+
+def _header_position(lines: Sequence[Line], joiner: str) -> int:
+    """The first line that is about as wide as the table, and is neither a title nor a comment."""
+    probe = [text.rstrip(joiner + " ") for _, text in lines[:_PROBED_LINES]]
+    plain = [text for text in probe if not text.startswith("#")] or probe
+    width = Counter(text.count(joiner) + 1 for text in reversed(plain)).most_common(1)[0][0]
+
+    def names_ids(text: str) -> bool:
+        first = text.partition(joiner)[0].strip()
+        return joiner in text and bool(SAMPLE_HEADING.fullmatch(first) or FEATURE_HEADING.fullmatch(first))
+
+    for position, text in enumerate(probe[:-1]):
+        cells, below = _cells(text, joiner), probe[position + 1]
+        filled = sum(map(bool, cells))
+        if len(cells) < width - 1 or 2 * filled < width:
+            continue
+        if names_ids(text) and len(cells) >= width:
+            return position
+        if text.startswith("#"):
+            has_numbers = any(read_cell(cell)[1] != WORD for cell in _cells(plain[0], joiner) if cell)
+            if len(cells) >= width and below == plain[0] and has_numbers and not names_ids(below):
+                return position
+        elif filled >= width:
+            return position
+        elif not names_ids(below) and (
+            len(cells) >= width or lines[position + 1][0] == lines[position][0] + 1
+        ):
+            return position
+    return next((position for position, text in enumerate(probe) if not text.startswith("#")), 0)
+
+
+def _without_remarks(lines: Sequence[Line], joiner: str, header: Sequence[str]) -> list[Line]:
+    """The rows under the header, without comments, repeats of the header, and notes below the table."""
+    # Elsewhere than in QIIME 2's metadata, an ID or a feature's name may start with "#".
+    qiime = header[0].lower() in ("sample-id", "#sampleid", "#sample id") or any(
+        text.startswith("#q2:") for _, text in lines[1:3]
+    )
+
+    def filled(text: str) -> int:
+        return sum(map(bool, _cells(text, joiner)))
+
+    def is_comment(text: str) -> bool:
+        return text.startswith("#") and (qiime or filled(text) == 1 or text.count(joiner) < len(header) - 2)
+
+    body = [line for line in lines[1:] if line[1] != lines[0][1] and not is_comment(line[1])]
+    for position in range(len(body) - 1, 0, -1):
+        if 2 * filled(body[position][1]) > max(2, len(header) - 1):
+            break
+        if body[position][0] > body[position - 1][0] + 1 and filled(body[position][1]) == 1:
+            return body[:position]
+    return body
+
+
+def _rectangle(
+    header: list[str], body: Sequence[Line], joiner: str, name: str, ragged: bool
+) -> tuple[list[str], list[str]]:
+    """The header and the rows, all of one width."""
+    widths = [text.count(joiner) + 1 for _, text in body]
+    named = max(position for position, cell in enumerate(header, 1) if cell or position == 1)
+    one_more = Counter(widths).most_common(1)[0][0] == len(header) + 1
+    if one_more and 2 * sum(bool(text.rpartition(joiner)[2].strip()) for _, text in body) > len(body):
+        header, named = ["", *header], named + 1  # R gives its row names no heading
+    rows = []
+    for (number, text), width in zip(body, widths, strict=True):
+        extra = text.rsplit(joiner, width - named) if width > named else [text]
+        if any(cell.strip() for cell in extra[1:]) or (width < named and not ragged):
+            raise InputError(
+                f'{name}: line {number} ("{text.partition(joiner)[0][:40]}") has {width:,} cells, and the header '
+                f"names {named:,}.",
+                "Give every column a heading, quote any cell that holds the separator, and check that the file "
+                "is complete.",
+            )
+        rows.append(extra[0] + joiner * (named - width))
+    return header[:named], rows
+
+
+def _parse(rows: Sequence[str], joiner: str, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Values and kinds. The text at a table's sides is read cell by cell, and its middle in bulk."""
+    values, kinds = np.empty((len(rows), width)), np.zeros((len(rows), width), np.uint8)
+    probe = rows[len(rows) // 2 :: max(1, len(rows) // 8)] if width < 1000 else rows[-1:]
+    words = np.flatnonzero(np.any([read_cells(_cells(row, joiner))[1] != PLAIN for row in probe], axis=0))
+    left = int(words[words < width / 2].max(initial=0)) + 1
+    right = int(words[words >= max(left, width / 2)].min(initial=width))
+    sides = np.r_[:left, right:width]
+    step = max(1, _BLOCK_CELLS // width)
+    for start in range(0, len(rows), step):
+        block, where = rows[start : start + step], slice(start, start + step)
+        if left < right:
+            heads = [row.split(joiner, left) for row in block]
+            tails = [head.pop().rsplit(joiner, width - right) for head in heads]
+            middle = _plain_numbers([tail.pop(0) for tail in tails], joiner)
+            if middle is not None and middle.size == len(block) * (right - left):
+                values[where, left:right] = middle.reshape(len(block), -1)
+                rest = read_cells(
+                    [cell.strip() for head, tail in zip(heads, tails, strict=True) for cell in head + tail]
+                )
+                values[where, sides], kinds[where, sides] = (part.reshape(len(block), -1) for part in rest)
+                continue
+        whole = read_cells(_cells(joiner.join(block), joiner))
+        values[where], kinds[where] = (part.reshape(len(block), -1) for part in whole)
+    return values, kinds
+
+
+def _plain_numbers(rows: Sequence[str], joiner: str) -> np.ndarray | None:
+    """The cells of rows as one run of numbers, or None if any is not a plain number or missing.
+
+    Arrow reads them as a single column, so a wide table costs no more than a tall one.
+    """
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    text = np.frombuffer("\n".join([*rows, ""]).encode(), np.uint8)
+    if b"(" in text.base:  # type: ignore[operator]  # Arrow would take "nan(text)" for a number
+        return None
+    text = text + (text == ord(joiner)) * np.uint8((ord("\n") - ord(joiner)) % 256)
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text),
+            arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(text) + 1),
+            arrow_csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types={"cell": pa.float64()}, null_values=MISSING_WORDS),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Straight from the buffers, because Arrow's own conversion imports pandas.
+    cells = table.column(0).chunk(0)
+    present, numbers = cells.buffers()
+    values = np.frombuffer(numbers, float, len(cells))
+    if not cells.null_count:
+        return values
+    return np.where(
+        np.unpackbits(np.frombuffer(present, np.uint8), count=len(cells), bitorder="little"), values, np.nan
+    )

@@ -1,0 +1,184 @@
+"""The numbers of a feature table: which variables are features, and whether their cells can be used."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kerdaa_cli.data import layouts
+from kerdaa_cli.data.cells import LOCAL, WORD, folded, local_numbers
+from kerdaa_cli.data.limits import require_shape
+from kerdaa_cli.data.study import Dropped, Measured
+from kerdaa_cli.data.taxonomy import RANKS, at_rank
+from kerdaa_cli.data.views import View
+from kerdaa_cli.errors import InputError, listed
+
+_LARGEST = 1e100  # beyond this, squares overflow
+# A measurement with a unit or a bound is a faulty number, not a label.
+_MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?[%€]| \S+)|-?\d+[.,]\d+\D+")
+_STRATUM = re.compile(r"([^|]+)\|(g__|s__|unclassified).*")
+
+
+def measure(
+    view: View, samples: np.ndarray, reserved: Mapping[str, str], rank: str | None, *, mixed: bool = False
+) -> Measured:
+    """The features of some samples. `reserved` gives the folded names that are no features, and why.
+
+    A `mixed` table may be a sample sheet: it needs no feature, and if it has a column of labels, then any
+    column that holds a word is one.
+    """
+    names = view.variables
+    require_shape(view.name, len(samples), len(names))
+    if view.sheet.positional:
+        values = numbers(view, np.arange(len(names)), samples)
+        return Measured(view.source(features=len(names)), values, tuple(view.sheet.header))
+
+    reasons = _not_features(view, reserved)
+    variables = np.array([variable for variable in names if variable not in reasons], int)
+    reasons |= _text_variables(view, variables, samples)
+    if mixed and "text" in reasons.values():
+        worded = (view.block(variables, samples)[1] == WORD).any(axis=0)
+        reasons |= dict.fromkeys(variables[worded].tolist(), "text")
+    variables = np.array([variable for variable in names if variable not in reasons], int)
+    dropped = tuple(
+        Dropped(names[variable], why) for variable, why in sorted(reasons.items()) if names[variable]
+    )
+    if not len(variables) and not mixed:
+        raise InputError(
+            f"{view.name} has no features: {listed((f'{entry.id} is {entry.reason}' for entry in dropped), 3)}.",
+            "Pass a table of numbers, and keep the sample columns in --metadata.",
+        )
+    notes = [
+        f"{view.name}: not used as features, being {why}: {listed(left_out)}."
+        for why in dict.fromkeys(("text", *reserved.values()))
+        if (left_out := [entry.id for entry in dropped if entry.reason == why])
+    ]
+    features = [names[variable] or f"column {variable + 1}" for variable in variables.tolist()]
+    if repeated := [name for name, count in Counter(features).items() if count > 1]:
+        notes.append(
+            f"{view.name}: features that share a name are kept apart and numbered: {listed(repeated, 3)}."
+        )
+    table = Measured(
+        view.source(features=len(features)),
+        numbers(view, variables, samples),
+        tuple(features),
+        dropped,
+        tuple(notes),
+        shares=view.layout.shares or "UNCLASSIFIED" in names.values(),
+    )
+    table = at_rank(table, rank, _taxonomy(view, variables) if rank else None)
+    return replace(table, features=_numbered(table.features)) if repeated else table
+
+
+def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """The cells as numbers, with NaN where one is missing. Text and infinity are refused."""
+    values, kinds = view.block(variables, samples)
+
+    def place(cell: int) -> str:
+        row, column = divmod(cell, len(variables))
+        return f'{view.name}: sample {view.ids[samples[row]]}, column "{view.variables[variables[column]]}"'
+
+    def refuse(faulty: np.ndarray, what: str, remedy: str) -> None:
+        if faulty.any():
+            cell, others = int(faulty.argmax()), int(faulty.sum()) - 1
+            row, column = divmod(cell, len(variables))
+            text = view.cells(variables[column], samples[row : row + 1])[0][:60]
+            more = f" So are {others:,} more cells." if others else ""
+            raise InputError(f'{place(cell)} holds "{text}", which is {what}.{more}', remedy)
+
+    refuse(kinds == WORD, "not a number", "Put a number there, or leave the cell empty and choose --missing.")
+    semicolons = view.sheet.source.reading.get("separator") == "semicolon"
+    if semicolons or kinds.any():
+        text = view.block_text(variables, samples)
+        values = local_numbers(text, place, doubt_points=semicolons).reshape(values.shape)
+    refuse(
+        np.abs(values) > _LARGEST, "infinite or too large", "Correct it. The log of a zero is a common cause."
+    )
+    return values
+
+
+def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
+    """The variables that their names rule out, and why."""
+    names = set(view.variables.values())
+    unassigned = layouts.pattern(view.layout.unassigned)
+
+    def is_stratum(name: str) -> bool:
+        match = _STRATUM.fullmatch(name) if "|" in name else None
+        return match is not None and match[1] in names and match[1][1:3] != "__"
+
+    rules: Sequence[tuple[Callable[[str], object], str]] = (
+        (layouts.UNASSIGNED.fullmatch, "unassigned reads"),
+        (unassigned.fullmatch, "unassigned reads"),
+        (is_stratum, "one taxon's part of a total"),
+        (layouts.TOTAL_HEADING.fullmatch, "a total"),
+        (layouts.SAMPLE_HEADING.fullmatch, "a sample ID"),
+    )
+    reasons = {
+        variable: why
+        for rule, why in reversed(rules)
+        for variable, name in view.variables.items()
+        if rule(name)
+    }
+    if view.sheet.indexed and not view.transposed and 0 in view.variables:
+        reasons[0] = "the index"
+    if reserved:
+        reasons |= {
+            variable: reserved[key]
+            for variable, name in view.variables.items()
+            if (key := folded(name)) in reserved
+        }
+    return reasons
+
+
+def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> dict[int, str]:
+    """The variables with no number at all: labels, and empty columns without a heading."""
+    values, kinds = view.sheet.parsed
+    # Only a variable whose first cell is not a plain number can be one.
+    first = view.places[samples[0]]
+    suspects = variables[np.isnan(values[variables, first] if view.transposed else values[first, variables])]
+    values, kinds = view.block(suspects, samples)
+    numberless = (np.isnan(values) & (kinds != LOCAL)).all(axis=0)
+    reasons = {}
+    for variable, has_text in zip(suspects[numberless].tolist(), kinds.any(axis=0)[numberless], strict=True):
+        if has_text and not any(map(_MEASUREMENT.fullmatch, view.cells(variable, samples[:5]))):
+            reasons[variable] = "text"
+        elif not has_text and not view.variables[variable]:
+            reasons[variable] = "empty"
+    return reasons
+
+
+def _taxonomy(view: View, variables: np.ndarray) -> list[str] | None:
+    """The features' lineages, from a column of them or from a column for each rank."""
+    if not view.transposed:
+        return None
+    header = view.sheet.header
+    if columns := layouts.matching(layouts.LINEAGE_HEADING, header):
+        lineages = view.sheet.column(columns[-1])
+        found = any(";" in text or "|" in text or "__" in text for text in lineages)
+    else:
+        ranks = {
+            rank: layouts.matching(rank.replace("kingdom", "kingdom|domain"), header) for rank in RANKS[:-1]
+        }
+        taxa = [
+            [
+                f"{rank[0]}__{'' if taxon == 'NA' else taxon.removeprefix(rank[0] + '__')}"
+                for taxon in view.sheet.column(at[0])
+            ]
+            for rank, at in ranks.items()
+            if at
+        ]
+        lineages, found = [";".join(lineage) for lineage in zip(*taxa, strict=True)], len(taxa) > 1
+    return [lineages[variable] for variable in variables] if found else None
+
+
+def _numbered(names: Sequence[str]) -> tuple[str, ...]:
+    """Names made distinct: the second "glucose" becomes "glucose (2)"."""
+    taken, counts, distinct = set(names), Counter[str](), []
+    for name in names:
+        counts[name] += 1
+        while counts[name] > 1 and f"{name} ({counts[name]})" in taken:
+            counts[name] += 1
+        distinct.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
+    return tuple(distinct)
