@@ -1,0 +1,242 @@
+"""How often would a method reject? Simulated studies, analysed by the functions that users call."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
+from kerdaa_cli.analysis.differential import differential_association
+from kerdaa_cli.analysis.differential_methods import METHODS
+from kerdaa_cli.analysis.independence import independence
+from kerdaa_cli.analysis.ksample import ksample
+from kerdaa_cli.analysis.settings import Settings, settings
+from kerdaa_cli.analysis.workers import distribute
+from kerdaa_cli.errors import InputError, listed, require_choice, require_whole
+from kerdaa_cli.results import Result, Row
+from kerdaa_cli.stats.qq import NORMAL
+from kerdaa_cli.stats.scenarios.grid import grid, point
+from kerdaa_cli.stats.scenarios.model import Draw, Setting
+from kerdaa_cli.stats.work import WATCHER, spans, using
+
+# Each question's function and methods, its default method first.
+QUESTIONS: dict[str, tuple[Callable[..., Result], Collection[str]]] = {
+    "test": (differential_association, METHODS),
+    "hsic": (independence, INDEPENDENCE),
+    "ksample": (ksample, K_SAMPLE),
+}
+UNPERMUTED = {"song-wu", *(name for name, method in K_SAMPLE.items() if method.null == "f")}
+TAIL_LABELLINGS = 20  # in the rejection region, by default
+BATCH = 5  # data sets a task
+MAX_DATASETS = 1_000_000
+
+Verdict = bool | str  # whether a method rejected, or why it had no p-value
+
+
+@dataclass(frozen=True)
+class _Plan:
+    question: str
+    chosen: Settings
+    alpha: float
+    points: Sequence[Setting]
+
+
+def power(
+    scenario: str,
+    *,
+    samples: Any = None,
+    effect: Any = None,
+    method: str | Sequence[str] | None = None,
+    question: str | None = None,
+    datasets: int = 200,
+    alpha: float = 0.05,
+    permutations: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **parameters: Any,
+) -> Result:
+    """The share of simulated studies in which each method has p ≤ `alpha`, as `kerdaa power` gives it.
+
+    `samples`, `effect` and the scenario's `parameters` each take one value or several, and every
+    combination is run. Groups of unequal size are written "30/70". `question` is "test", "hsic" or
+    "ksample": by default the scenario's own, or else the first that has the methods.
+    """
+    points, varied = grid(scenario, samples=samples, effect=effect, **parameters)
+    require_whole("--datasets", datasets, 1)
+    if datasets * len(points) > MAX_DATASETS:
+        raise InputError(
+            f"That is {datasets * len(points):,} data sets in all, and the limit is {MAX_DATASETS:,}.",
+            "Lower --datasets, or use a coarser grid.",
+        )
+    plan = _plan(points, method, question, alpha, permutations, seed)
+    methods = plan.chosen.methods
+    batches = list(product(range(len(points)), spans(datasets, BATCH)))
+    found = distribute(
+        _batch, plan, batches, workers=workers, scheduler=scheduler, threads=threads, label="Simulating"
+    )
+    tallies: dict[tuple[str, int], Counter[Verdict]] = {
+        key: Counter() for key in product(methods, range(len(points)))
+    }
+    for verdicts, (index, _) in zip(found, batches, strict=True):
+        for name, verdict in verdicts:
+            tallies[name, index][verdict] += 1
+    rows = [
+        {"scenario": scenario, "method": name, **point(points[index], varied), **_rate(tally)}
+        for (name, index), tally in tallies.items()
+    ]
+    notes = _notes(plan, tallies)
+    if all(row["power"] is None for row in rows):
+        raise InputError(notes[0], "Choose another --method, more --samples, or other parameters.")
+    options = {
+        "scenario": scenario,
+        "question": plan.question,
+        "methods": methods,
+        "datasets": datasets,
+        "alpha": plan.alpha,
+        "permutations": 0 if UNPERMUTED.issuperset(methods) else plan.chosen.permutations,
+        "seed": plan.chosen.seed,
+        "transform": points[0].scenario.transform,
+        "parameters": {name: value for name, value in points[0].parameters.items() if name not in varied},
+    }
+    return Result("power", rows, None, options, notes=notes)
+
+
+def analyse_draw(question: str, draw: Draw, *, transform: str = "none", **options: Any) -> Result:
+    """Put a question to one data set, with its subjects, strata and covariates.
+
+    `options` go to the question's function and override the draw's: `subject=None` ignores the subjects.
+    "test" compares all levels of the first factor, "ksample" takes every factor, and "hsic" pools the groups.
+    """
+    inputs: dict[str, Any] = {"x": draw.x, "x_transform": transform}
+    inputs |= {"subject": draw.subject, "strata": draw.strata, "adjust": draw.covariates}
+    if question == "ksample":
+        inputs["group"] = list(draw.factors)
+    else:
+        inputs |= {"y": draw.y, "y_transform": transform}
+    if question == "test":
+        inputs |= {"group": draw.group, "levels": np.unique(draw.factors[0]).tolist()}
+    return QUESTIONS[question][0](**inputs | options)
+
+
+def dataset(setting: Setting, seed: int, number: int) -> tuple[Draw, int]:
+    """A run's data set of that number, and the seed for its permutations."""
+    rng = np.random.default_rng([seed, number])
+    permutation_seed = int(rng.integers(2**32))
+    return setting.draw(rng), permutation_seed
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    """Wilson's 95% score interval for a binomial share."""
+    z2 = NORMAL.inv_cdf(0.975) ** 2
+
+    def lower(k: int) -> float:
+        return (
+            (k + z2 / 2 - math.sqrt(z2 * (k * (trials - k) / trials + z2 / 4))) / (trials + z2) if k else 0.0
+        )
+
+    return lower(successes), 1 - lower(trials - successes)
+
+
+def _plan(
+    points: Sequence[Setting], method: Any, question: str | None, alpha: float, permutations: Any, seed: int
+) -> _Plan:
+    if not isinstance(alpha, Real) or not 1e-6 <= alpha < 1:
+        raise InputError(
+            f"--alpha cannot be {alpha}.", "Give a level from 0.000001 to below 1, such as 0.05."
+        )
+    if permutations is None:
+        permutations = math.ceil(TAIL_LABELLINGS / alpha) - 1
+    named = [] if method is None else [method] if isinstance(method, str) else list(method)
+    question = _question(points[0], named, question)
+    known = QUESTIONS[question][1]
+    chosen = settings(named or next(iter(known)), known, permutations, seed)
+    if permutations and 1 / (permutations + 1) > alpha and not UNPERMUTED.issuperset(chosen.methods):
+        raise InputError(
+            f"With {permutations} permutations, no p-value can reach {alpha:g}.",
+            "Leave out --permutations, or raise it.",
+        )
+    return _Plan(question, chosen, float(alpha), points)
+
+
+def _question(setting: Setting, methods: Sequence[str], asked: str | None) -> str:
+    """The first question that the scenario's data can answer and that has all the methods."""
+    draw, scenario = dataset(setting, 0, 0)[0], setting.scenario
+    paired, grouped = draw.y is not None, draw.group is not None
+    able = {"test": paired and grouped, "hsic": paired, "ksample": grouped}
+    questions = [name for name in dict.fromkeys([scenario.question, *QUESTIONS]) if able[name]]
+    if asked is not None:
+        require_choice(f"--question for {scenario.name}", asked, questions)
+        return asked
+    for name in methods:
+        known = dict.fromkeys(known for question in questions for known in QUESTIONS[question][1])
+        require_choice(f"--method for {scenario.name}", name, known)
+    for question in questions:
+        if set(methods) <= set(QUESTIONS[question][1]):
+            return question
+    raise InputError(f"These methods answer different questions: {listed(methods)}.", "Run them separately.")
+
+
+def _batch(plan: _Plan, item: tuple[int, slice]) -> list[tuple[str, Verdict]]:
+    setting, numbers = plan.points[item[0]], item[1]
+    draws = (dataset(setting, plan.chosen.seed, number) for number in range(numbers.start, numbers.stop))
+    with using(WATCHER, None):
+        return [(name, _verdict(plan, name, *drawn)) for drawn in draws for name in plan.chosen.methods]
+
+
+def _verdict(plan: _Plan, method: str, draw: Draw, seed: int) -> Verdict:
+    try:
+        result = analyse_draw(
+            plan.question,
+            draw,
+            transform=plan.points[0].scenario.transform,
+            method=method,
+            permutations=0 if method in UNPERMUTED else plan.chosen.permutations,
+            seed=seed,
+            threads=1,
+        )
+    except InputError as error:
+        return error.problem
+    if result.p_value is None:
+        return min(row["q_value"] for row in result.results if "q_value" in row) <= plan.alpha
+    return bool(result.p_value <= plan.alpha)
+
+
+def _rate(tally: Counter[Verdict]) -> Row:
+    """A data set without a p-value counts as one where nothing was found. With none at all there is no rate."""
+    datasets, rejected, defined = tally.total(), tally[True], tally[True] + tally[False]
+    rate = (rejected / datasets, *wilson_interval(rejected, datasets)) if defined else (None,) * 3
+    shares = dict(zip(("power", "lower", "upper"), rate, strict=True))
+    return {"datasets": datasets, **shares, "rejected": rejected, "undefined": datasets - defined}
+
+
+def _notes(plan: _Plan, tallies: Mapping[tuple[str, int], Counter[Verdict]]) -> list[str]:
+    scenario = plan.points[0].scenario
+    notes = [
+        note
+        for method in plan.chosen.methods
+        for note in _undefined(method, (tally for (name, _), tally in tallies.items() if name == method))
+    ]
+    if plan.question != scenario.question:
+        notes.append(
+            f"These are the rates of `kerdaa {plan.question}`{', with the groups pooled' * (plan.question == 'hsic')}"
+            f", but in {scenario.name}, effect is the effect for `kerdaa {scenario.question}`."
+        )
+    if "anova" in plan.chosen.methods:
+        notes.append(f"anova rejects where any feature has a q-value of {plan.alpha:g} or less.")
+    return notes
+
+
+def _undefined(method: str, tallies: Iterable[Counter[Verdict]]) -> list[str]:
+    total: Counter[Verdict] = sum(tallies, Counter())
+    causes = Counter({cause: count for cause, count in total.items() if isinstance(cause, str)})
+    if not causes:
+        return []
+    count = f"{causes.total():,} of {total.total():,} data sets"
+    return [f"{method} had no p-value for {count}. The commonest cause: {causes.most_common(1)[0][0]}"]
