@@ -1,0 +1,136 @@
+"""Which feature pairs changed?"""
+
+from typing import Any
+
+import numpy as np
+
+from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_groups
+from kerdaa_cli.analysis.cores import on_threads
+from kerdaa_cli.analysis.designs import exchanged, require_features, second_table
+from kerdaa_cli.analysis.findings import Findings
+from kerdaa_cli.analysis.settings import require_permutations, settings
+from kerdaa_cli.analysis.untested import add_untested, varying
+from kerdaa_cli.analysis.workers import distribute, require_workers
+from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.limits import require_memory
+from kerdaa_cli.data.load import load_study
+from kerdaa_cli.data.study import Table
+from kerdaa_cli.errors import InputError, require_whole
+from kerdaa_cli.results import Result
+from kerdaa_cli.stats import all_pairs
+from kerdaa_cli.stats.centring import one_hot
+from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.ranks import scaled_ranks
+from kerdaa_cli.stats.reranking import common_scale
+from kerdaa_cli.stats.work import THREADS, spans
+
+MAX_PAIRS = 10**9
+ROW_BYTES = 4000  # as a row of the result, and again in a report
+
+
+def pairs(
+    x: Any = None,
+    y: Any = None,
+    group: Any = None,
+    *,
+    top: int = 1000,
+    permutations: int = 9999,
+    seed: int = 0,
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Result:
+    """Test each X × Y feature pair for a change in Spearman correlation, as `kerdaa pairs` does.
+
+    The `top` largest changes are returned, or all for 0. Their error rates allow for every pair that was
+    tested. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
+    """
+    chosen = settings("spearman", ["spearman"], permutations, seed)
+    require_permutations("pairs", chosen.permutations)
+    require_whole("--top", top, 0)
+    require_workers(workers, scheduler)
+    with on_threads(threads):
+        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        require_two_groups(study)
+        for table in (study.x, second_table(study)):
+            require_features(table, "pairs")
+        c = comparison(study, chosen)
+        findings = Findings(notes=list(c.notes))
+        columns = (
+            _testable(c, "x", study.x, c.x, findings),
+            _testable(c, "y", second_table(study), c.y, findings),
+        )
+        tested = len(columns[0]) * len(columns[1])
+        kept = min(int(top) or tested, tested)
+        _require_room(c, tested, kept)
+        values = c.x.values[:, columns[0]], c.y.values[:, columns[1]]
+        tables = all_pairs.Tables(
+            common_scale(values[0], c.groups), common_scale(values[1], c.groups), c.labellings
+        )
+        observed, parts = all_pairs.observe(tables, kept), all_pairs.parts(tables)
+        counts = distribute(
+            all_pairs.count,
+            observed,
+            parts,
+            workers=workers,
+            scheduler=scheduler,
+            threads=threads,
+            label="feature pairs",
+        )
+        rates = all_pairs.error_rates(observed, zip(parts, counts, strict=True))
+        findings.rows = _rows(c, columns[0][observed.i], columns[1][observed.j], observed.statistics, rates)
+    findings.diagnostics["tests"] = [{"tested": tested, "reported": kept}]
+    findings.add_scheme(c.labellings, exchanged(study), len(c.labellings) - 1)
+    return findings.result("pairs", study, chosen, top=int(top))
+
+
+def _testable(c: Comparison, side: str, table: Table, points: Points, findings: Findings) -> np.ndarray:
+    """The columns that have a correlation in both groups."""
+    varies = varying(table.values, c.study.groups[0].codes) & varying(points.values, c.groups)
+    if not varies.any():
+        raise InputError(
+            f"{table.source.name}: no feature varies within both groups, so no correlations can be compared.",
+            "Check the group column, and that the table holds measurements for both groups.",
+        )
+    constant = (table.features[column] for column in np.flatnonzero(~varies))
+    add_untested(findings, side, "feature", dict.fromkeys(constant, "constant within a group"))
+    return np.flatnonzero(varies)
+
+
+def _require_room(c: Comparison, tested: int, kept: int) -> None:
+    if tested > MAX_PAIRS:
+        raise InputError(
+            f"The tables make {tested:,} feature pairs, and the limit is {MAX_PAIRS:,}.",
+            "Use fewer features, with --min-prevalence or --rank.",
+        )
+    tables, n = c.x.values.nbytes + c.y.values.nbytes, len(c.groups)
+    tile = 160 * n * min(tables // (8 * n), 2 * all_pairs.TILE_SIDE)
+    needed = 6 * tables + THREADS.get() * tile + 12 * len(c.labellings) + ROW_BYTES * kept
+    require_memory(needed, f"Reporting {kept:,} pairs (--top) with {len(c.labellings) - 1:,} permutations")
+
+
+def _rows(
+    c: Comparison, i: np.ndarray, j: np.ndarray, statistics: np.ndarray, rates: tuple[np.ndarray, ...]
+) -> list[dict[str, Any]]:
+    x, y, z = c.study.x, second_table(c.study), one_hot(c.groups)
+    r, s = (scaled_ranks(points.values, c.groups) for points in (c.x, c.y))
+    sums = np.concatenate([(r[i[rows]] * s[j[rows]]) @ z for rows in spans(len(i), 1024)])
+    a, b = (sums / z.sum(axis=0)).clip(-1, 1).T
+    numbers = {
+        "correlation_a": a,
+        "correlation_b": b,
+        "difference": a - b,
+        "statistic": statistics,
+        **dict(zip(("p_value", "q_value", "p_familywise"), rates, strict=True)),
+        "x_prevalence": x.prevalence[i],
+        "y_prevalence": y.prevalence[j],
+    }
+    return [
+        {
+            "x_feature": x.features[first],
+            "y_feature": y.features[second],
+            **dict(zip(numbers, row, strict=True)),
+        }
+        for first, second, row in zip(i, j, np.column_stack(list(numbers.values())).tolist(), strict=True)
+    ]

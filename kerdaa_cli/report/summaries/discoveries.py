@@ -1,0 +1,29 @@
+"""Wording that the commands with many tests share."""
+
+from collections.abc import Mapping
+
+from kerdaa_cli.report.summary import TextTable, text_table
+from kerdaa_cli.report.text import shown
+from kerdaa_cli.results import Result, Row
+
+FDR = 0.1
+SHOWN_ROWS = 20
+
+
+def discoveries(result: Result) -> list[Row]:
+    return [row for row in result.results if row["q_value"] <= FDR]
+
+
+def nothing_found(result: Result, noun: str, claim: str) -> list[str]:
+    tested, least = result.diagnostics["tests"][0]["tested"], min(row["q_value"] for row in result.results)
+    return [
+        f"There is no clear evidence that any {noun} {claim}: of {tested:,} tested, "
+        f"the smallest q-value is {shown(least)}.",
+        "That does not rule it out: with many tests, a small study can miss a real effect.",
+    ]
+
+
+def leading_table(result: Result, title: str, columns: Mapping[str, str]) -> TextTable:
+    if len(result.results) > SHOWN_ROWS:
+        title += f" (first {SHOWN_ROWS}; --format tsv gives {len(result.results):,})"
+    return text_table(title, result.results[:SHOWN_ROWS], columns)

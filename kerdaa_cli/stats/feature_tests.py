@@ -1,0 +1,102 @@
+"""The kernel tests of one whole table against each of many small ones, with the whole table prepared once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import product
+
+import numpy as np
+
+from kerdaa_cli.stats.alignment import align
+from kerdaa_cli.stats.calibrated import prepared
+from kerdaa_cli.stats.contrast import Contrast
+from kerdaa_cli.stats.design import Design, Labellings
+from kerdaa_cli.stats.grid import grid_products, grid_size
+from kerdaa_cli.stats.hsic import unit_kernel
+from kerdaa_cli.stats.kernels import BOTH, kernels
+from kerdaa_cli.stats.pairing import Pairing
+from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.resampling import evaluate
+from kerdaa_cli.stats.sequential import Stopped, looks, stop_early
+from kerdaa_cli.stats.work import spans
+
+KEPT_CELLS = 1 << 24  # of relabellings. The few tests that go beyond them draw the rest as they need them.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Window(Labellings):
+    """The observed labelling, then relabellings `first` to `last`, from `kept` as far as that goes."""
+
+    kept: np.ndarray
+    first: int
+    last: int
+
+    def __len__(self) -> int:
+        return 1 + self.last - self.first
+
+    def rows(self, start: int, stop: int) -> np.ndarray:
+        low, high = self.first - 1 + start, self.first - 1 + stop
+        rows = self.kept[low:high].copy() if high <= len(self.kept) else super().rows(low, high)
+        if start == 0:
+            rows[0] = self.observed
+        return rows
+
+
+class ChangeTest:
+    """Strength and pattern under both kernels, as in the calibrated test."""
+
+    components = tuple(product(BOTH, ("strength", "pattern")))
+
+    def __init__(self, whole: Points, groups: np.ndarray, design: Design) -> None:
+        self.groups, self.strata, self.draws = groups, design.strata, design.labellings([groups])
+        self.kernels = self._kernels(whole)
+        exact, total = self.draws.shuffle.exact, len(self.draws)
+        batches = spans(total if exact else min(total, KEPT_CELLS // len(groups)), 1024)
+        self.kept = np.concatenate([self.draws.rows(s.start, s.stop).astype(np.int8) for s in batches])
+        if exact:  # the first few must be a fair sample of them all
+            np.random.default_rng(design.seed).shuffle(self.kept[1:])
+
+    def __call__(self, part: Points) -> Stopped:
+        return stop_early(self._nulls(part), [name == "strength" for _, name in self.components])
+
+    def _kernels(self, points: Points) -> list[np.ndarray]:
+        made = list(kernels(align(points, self.groups, self.strata)))
+        for kernel in made:
+            prepared(kernel, self.groups, points.name)
+        return made
+
+    def _nulls(self, part: Points) -> Iterator[np.ndarray]:
+        both = zip(self.kernels, self._kernels(part), strict=True)
+        contrasts: list[Callable[..., Contrast]] = [
+            cache(partial(Contrast, k, l, self.draws)) for k, l in both
+        ]
+        d, null = self.draws, np.empty((1, len(self.components)))
+        for look in looks(len(d)):
+            window = _Window(
+                d.observed, d.cells, d.shuffle, d.subjects, kept=self.kept, first=len(null), last=look
+            )
+            values = np.hstack([evaluate(contrast, window, "") for contrast in contrasts])
+            null = np.vstack([values[:1], null[1:], values[1:]])
+            yield null
+
+
+class AssociationTest:
+    """Normalised HSIC under both kernels. Each look is a grid of permutations of its own."""
+
+    components = tuple(product(BOTH, ("dependence",)))
+
+    def __init__(self, pairing: Pairing) -> None:
+        design = replace(pairing.design, permutations=grid_size(pairing.design.permutations))
+        self.covariates, self.draws = pairing.covariates, design.orders()
+        self.kernels = self._kernels(pairing.x)
+        self.orders = [replace(design, permutations=n - 1).orders() for n in looks(len(self.draws))]
+
+    def __call__(self, part: Points) -> Stopped:
+        both = list(zip(self.kernels, self._kernels(part), strict=True))
+        nulls = (
+            np.column_stack([grid_products(k, l, orders, "") for k, l in both]) for orders in self.orders
+        )
+        return stop_early(nulls, [False] * len(both))
+
+    def _kernels(self, points: Points) -> list[np.ndarray]:
+        return [unit_kernel(kernel, self.covariates, points.name) for kernel in kernels(points)]
