@@ -1,0 +1,111 @@
+"""Numbers that only figures need. They are computed from the prepared study when a figure is drawn."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kerdaa_cli.analysis.designs import design_of, second_table
+from kerdaa_cli.analysis.settings import Settings
+from kerdaa_cli.data.study import Study, Table
+from kerdaa_cli.stats.alignment import nuisance, without_nuisance
+from kerdaa_cli.stats.covariates import basis, residuals
+from kerdaa_cli.stats.design import Design
+from kerdaa_cli.stats.ordination import principal_coordinates
+from kerdaa_cli.stats.pairing import Pairing
+from kerdaa_cli.stats.points import Points, measured
+
+FOLDS = 10
+COMPONENTS = 50  # of each table, among which the axes of association are sought
+AXES_SAMPLES = 400  # in one group's picture
+ORDINATION_SAMPLES = 2000
+# Samples² × features that take a fraction of a second: Bray–Curtis is no matrix product, so it gets less.
+WORK = {"euclidean": 8e9, "jaccard": 8e9, "bray-curtis": 8e8, "precomputed": math.inf}
+
+
+@dataclass(frozen=True, eq=False)
+class AxisScores:
+    """Where the samples in `rows` fall on the leading axes of association, with mean 0 and variance 1."""
+
+    rows: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+    @property
+    def correlation(self) -> float:
+        return float(np.mean(self.x * self.y))
+
+
+@dataclass(frozen=True, eq=False)
+class Ordination:
+    """The samples in `rows` on one or two principal coordinates, and their shares of the variance."""
+
+    rows: np.ndarray
+    coordinates: np.ndarray
+    shares: np.ndarray
+
+
+def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisScores | None:
+    """The X and Y directions of greatest covariance among these samples, by cross-fitting.
+
+    Axes that were fitted to the samples they show would line up even independent tables, if those have many
+    features. So each sample is placed on axes fitted without it, and without its subject's other samples.
+    The work is shared among that many `pictures`. None where too little variation is left to fit any axis.
+    """
+    tables = study.x, second_table(study)
+    rows = _thinned(rows, min(AXES_SAMPLES, *(_affordable(table, 2 * pictures) for table in tables)))
+    design, one_group = _design(study).take(rows), np.zeros(len(rows), dtype=int)
+    x, y = (
+        principal_coordinates(without_nuisance(_points(table, rows), one_group, design), COMPONENTS)[0]
+        for table in tables
+    )
+    subjects = design.subject_codes
+    folds = np.random.default_rng(0).permutation(subjects.max() + 1)[subjects] % FOLDS
+    if not (x.size and y.size and folds.any()):
+        return None
+    scores = _cross_fitted(x, y, folds, nuisance(one_group, design))
+    scores -= scores.mean(axis=1, keepdims=True)
+    spread = scores.std(axis=1, keepdims=True)
+    return AxisScores(rows, *(scores / spread)) if spread.all() else None
+
+
+def _cross_fitted(x: np.ndarray, y: np.ndarray, folds: np.ndarray, q: np.ndarray | None) -> np.ndarray:
+    scores, first = np.zeros((2, len(x))), None
+    for fold in np.unique(folds):
+        held = folds == fold
+        # Both tables inherit the projection of the whole sample, which would carry over to the held-out
+        # rows as an association. Fitting it again within the other rows cuts that link.
+        own = basis(np.ones(np.count_nonzero(~held)) if q is None else q[~held])
+        left, sizes, right = np.linalg.svd(residuals(x[~held], own).T @ residuals(y[~held], own))
+        if not sizes[0]:
+            continue
+        u, v = left[:, 0], right[0]
+        if first is None:
+            first = u * np.sign(u[np.abs(u).argmax()])
+        scores[:, held] = math.copysign(1, u @ first) * np.array([x[held] @ u, y[held] @ v])
+    return scores
+
+
+def ordination(study: Study) -> Ordination:
+    """Principal coordinates of X, free of any covariates, as a k-sample test sees it. No label is used."""
+    rows = _thinned(np.arange(len(study.ids)), min(ORDINATION_SAMPLES, _affordable(study.x, 1)))
+    points = Pairing(_points(study.x, rows), [], _design(study).take(rows)).x
+    return Ordination(rows, *principal_coordinates(points, 2))
+
+
+def _design(study: Study) -> Design:
+    return design_of(study, Settings((), 0, 0))
+
+
+def _affordable(table: Table, shared_among: int) -> int:
+    samples = math.sqrt(WORK[table.metric] / shared_among / table.values.shape[1])
+    return int(np.clip(samples, 100, len(table.values) + 100))
+
+
+def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def _points(table: Table, rows: np.ndarray) -> Points:
+    values = table.values[np.ix_(rows, rows) if table.metric == "precomputed" else rows]
+    return measured(values, table.metric, table.source.name)

@@ -1,0 +1,214 @@
+"""The part of the methods paragraph that says which tests a command ran."""
+
+from collections.abc import Callable
+
+from kerdaa_cli.analysis.comparison import FEW_SUBJECTS
+from kerdaa_cli.report.summaries.common import study_of
+from kerdaa_cli.report.summary import having
+from kerdaa_cli.report.text import counted
+from kerdaa_cli.results import Result
+from kerdaa_cli.stats.rank_pairs import KEPT_PER_SCORE
+
+HSIC = "Hilbert–Schmidt independence criterion (HSIC; Gretton et al., 2005)"
+UNBIASED_HSIC = (
+    "unbiased Hilbert–Schmidt independence criterion (HSIC; Gretton et al., 2005; Song et al., 2012)"
+)
+KERNELS = "a Gaussian kernel (median bandwidth) and a linear kernel"
+CAUCHY = "the Cauchy rule (Liu and Xie, 2020)"
+FDR = "false discovery rates (Benjamini and Hochberg, 1995)"
+ALIGNED = "Within each group, each table was centred and scaled to unit total variance."
+DIFFERENTIAL = {
+    "calibrated": "kerdaa's calibrated test, a modification of a published kernel test (Song and Wu, 2024)",
+    "song-wu": "the published kernel test (Song and Wu, 2024)",
+    "dcoxs": "dCoxS (Cho et al., 2009)",
+}
+DEPENDENCE = {
+    "hsic": f"the normalised, {UNBIASED_HSIC} under {KERNELS}",
+    "dcorr": "the bias-corrected distance correlation (Székely and Rizzo, 2014)",
+    "mgc": "multiscale graph correlation (Vogelstein et al., 2019)",
+    "kmerf": "KMERF (Panda et al., 2018), a distance correlation on the proximities of a random forest, "
+    "which was fitted on one half of the samples and tested on the other",
+    "permanova": "PERMANOVA (Anderson, 2001)",
+    "manova": "MANOVA, with the F approximation to Pillai's trace (Pillai, 1955)",
+    "anova": f"an F test of each feature, with {FDR}",
+}
+
+
+def _test(result: Result) -> list[str]:
+    sentences = _averaged(result)
+    words = {"calibrated": _calibrated, "song-wu": _song_wu, "dcoxs": _dcoxs}
+    for number, method in enumerate(result.options["methods"]):
+        lead = (
+            "We also applied"
+            if number
+            else "We tested whether the X–Y association differs between groups with"
+        )
+        sentences += [f"{lead} {DIFFERENTIAL[method]}.", *words[method](result)]
+    if len(study_of(result).groups[0].levels) > 2 and having(result.results, comparison=None):
+        sentences.append(
+            "The test of all groups took each statistic's largest value over the pairs of groups."
+        )
+    return sentences + _pairwise(result)
+
+
+def _averaged(result: Result) -> list[str]:
+    if not any("averaged into one row" in note for note in result.notes):
+        return []
+    return [f"Where a group had fewer than {FEW_SUBJECTS} subjects, each subject's samples were averaged."]
+
+
+def _calibrated(result: Result) -> list[str]:
+    rows = having(result.results, method="calibrated")
+    sentences = [ALIGNED]
+    if study_of(result).strata:
+        sentences.append("Large strata were brought to a common scale.")
+    strength = f"the difference in the {UNBIASED_HSIC}, divided by its jackknife standard error"
+    if not having(rows, component="pattern"):
+        return [
+            *sentences,
+            f"Under {KERNELS}, we referred {strength}, to the normal distribution, which is a conservative "
+            f"approximation, and combined the two p-values by {CAUCHY}.",
+        ]
+    sentences.append(
+        f"Under {KERNELS}, we compared the groups' strength of association ({strength}; two-sided) and "
+        "their pattern (the squared distance between their cross-covariance operators)."
+    )
+    pairs = len(having(rows, component="pairs"))
+    if pairs:
+        where = (
+            "Where the groups were large enough, a" if pairs < len(having(rows, kernel="omnibus")) else "A"
+        )
+        sentences.append(
+            f"{where} further component took the largest Fisher-transformed change in Spearman correlation "
+            "over pairs of features that were non-zero in at least half of the samples; more than "
+            f"{2 * KEPT_PER_SCORE:,} pairs are first screened down to about that number."
+        )
+    weight = ", with the feature pairs counted twice," * bool(pairs)
+    return [
+        *sentences,
+        f"The sum of the components' reciprocal p-values{weight} was ranked among the permutations to give "
+        "the overall p-value, which is approximate because the centring and scaling use the group labels.",
+    ]
+
+
+def _song_wu(result: Result) -> list[str]:
+    permuted = having(result.results, method="song-wu", p_source="permutation")
+    return [
+        f"It compares the groups' {HSIC} under {KERNELS}.",
+        f"Its two-sided p-values came from the normal approximation and were combined by {CAUCHY}"
+        + "; permutation p-values are reported beside them" * bool(permuted)
+        + ".",
+    ]
+
+
+def _dcoxs(result: Result) -> list[str]:
+    return [
+        "Its statistic was the Fisher-transformed difference between groups in the correlation of "
+        "X's pairwise distances with Y's, with a two-sided permutation p-value."
+    ]
+
+
+def _pairwise(result: Result) -> list[str]:
+    if not result.options.get("pairwise"):
+        return []
+    return [
+        "Every two groups were compared, with the tables prepared afresh for each comparison, and the "
+        "p-values were corrected over the comparisons (Holm, 1979)."
+    ]
+
+
+def _dependence(result: Result, question: str) -> list[str]:
+    sentences = []
+    for number, method in enumerate(result.options["methods"]):
+        sentences.append(
+            f"{'We also applied' if number else f'We tested {question} with'} {DEPENDENCE[method]}."
+        )
+        if method == "hsic":
+            by_rank = "ranking the sum of their reciprocal p-values among the permutations"
+            permuted = having(result.results, method=method, p_source="permutation")
+            sentences.append(f"The two kernels were combined by {by_rank if permuted else CAUCHY}.")
+    if having(result.results, p_source="pearson3"):
+        sentences.append(
+            "In place of permutations, p-values were approximated by a Pearson type III curve with the "
+            "statistic's exact first three permutation moments (Kazi-Aoual et al., 1995)."
+        )
+    return sentences
+
+
+def _hsic(result: Result) -> list[str]:
+    sentences = _dependence(result, "whether X and Y are associated")
+    if study_of(result).groups:
+        sentences.append(
+            "Each group was prepared and tested on its own, with no correction for the number of groups."
+        )
+    return sentences
+
+
+def _ksample(result: Result) -> list[str]:
+    sentences = []
+    if "thinned" in study_of(result).x.transform_reason:
+        sentences.append(
+            "Because sequencing depth differed between the groups, reads were dropped at random before the "
+            "transformation, until each quantile of depth matched that of the shallowest group."
+        )
+    sentences += _dependence(result, "whether X differs between groups")
+    if {"hsic", "dcorr", "mgc", "kmerf"} & set(result.options["methods"]):
+        sentences.append(
+            "A measure of dependence compares groups by testing X against their one-hot labels "
+            "(Panda et al., 2019)."
+        )
+    if len(study_of(result).groups) > 1:
+        sentences.append("The factors were tested jointly, with no term for their interaction.")
+    for row in having(result.results, component="dispersion")[:1]:
+        source = "the F distribution" if row["p_source"] == "f" else "permutations"
+        sentences.append(
+            "Dispersion was compared by an analysis of variance of the distances to the group centroids "
+            f"(Anderson, 2006), corrected for group size, with a p-value from {source}."
+        )
+    return sentences + _pairwise(result)
+
+
+def _qq(result: Result) -> list[str]:
+    statistics = {
+        "song-wu": f"the standardised statistic of {DIFFERENTIAL['song-wu']}",
+        "calibrated": "the strength statistic of kerdaa's calibrated test, "
+        f"a standardised difference in the {UNBIASED_HSIC}",
+    }
+    return [
+        *_averaged(result),
+        f"Under {KERNELS}, we compared with the standard normal the permutation distribution of "
+        + ", and that of ".join(statistics[method] for method in result.options["methods"])
+        + ".",
+        "The comparison used quantile–quantile plots with pointwise 95% bands, the shares of permutations "
+        "beyond the normal's two-sided 5% and 1% points, and the largest gap between the two distribution "
+        "functions.",
+    ]
+
+
+def _power(result: Result) -> list[str]:
+    options = result.options
+    fixed = ", ".join(f"{name} = {value}" for name, value in options["parameters"].items())
+    permuted = f" Permutation tests were run with {options['permutations']:,} permutations requested."
+    sentences = [
+        f"At each setting we simulated {counted(options['datasets'], 'data set')} from kerdaa's scenario "
+        f"{options['scenario']}{f' ({fixed})' * bool(fixed)}, with seed {options['seed']}.",
+        f"Each was analysed as by kerdaa {options['question']} (transform: {options['transform']}), "
+        f"using {'; and '.join((DIFFERENTIAL | DEPENDENCE)[method] for method in options['methods'])}.",
+        f"Power is the share of data sets rejected at the level {options['alpha']:g}, with a 95% score "
+        "interval (Wilson, 1927)." + permuted * bool(options["permutations"]),
+    ]
+    if not options["permutations"]:
+        sentences.append("P-values came from each method's approximation, without permutations.")
+    if any(row["undefined"] for row in result.results):
+        sentences.append("A data set for which a method had no p-value counted as not rejected.")
+    return sentences
+
+
+TESTS: dict[str, Callable[[Result], list[str]]] = {
+    "test": _test,
+    "hsic": _hsic,
+    "ksample": _ksample,
+    "qq": _qq,
+    "power": _power,
+    "inspect": lambda result: ["No test was run."],
+}
