@@ -1,6 +1,7 @@
 """Does a table differ between groups?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
+from kerdaa_cli.data.transforms import prepare
 from kerdaa_cli.results import Result
+from kerdaa_cli.stats.depth import depth_differs, thinned
 from kerdaa_cli.stats.dispersion import dispersion
 from kerdaa_cli.stats.pairing import Pairing
 
@@ -48,10 +51,35 @@ def ksample(
     with on_threads(threads):
         study = load_study(Inputs(x=x, group=group, **options), composition="hellinger")
         require_groups(study)
-        findings = _analyse(study, chosen)
+        automatic = options.get("x_transform", "auto") == "auto"
+
+        def prepared(part: Study) -> Study:
+            return _with_even_depth(part, chosen.seed) if automatic else part
+
+        whole = prepared(study)
+        findings = _analyse(whole, chosen)
         if pairwise:
-            add_pairwise(findings, study, lambda pair: _analyse(pair, chosen))
-    return findings.result("ksample", study, chosen, pairwise=pairwise)
+            add_pairwise(findings, study, lambda pair: _analyse(prepared(pair), chosen))
+    return findings.result("ksample", whole, chosen, pairwise=pairwise)
+
+
+def _with_even_depth(study: Study, seed: int) -> Study:
+    """The study with its counts thinned, if their depth differs between the groups."""
+    x = study.x
+    if x.depths is None or x.read is None or x.recipe is None or x.depths.max() > 2**53:
+        return study
+    groups = list(group_cells(study).values())
+    if not depth_differs(x.depths, groups):
+        return study
+    counts = thinned(x.read.values, groups, np.random.default_rng([seed, 2]))
+    recipe = replace(x.recipe, reason=f"{x.recipe.reason}; thinned to equal depth")
+    table = replace(prepare(replace(x.read, values=counts), study.ids, recipe), depths=x.depths)
+    note = (
+        "The groups differ in sequencing depth, which would pass for a difference in composition, so "
+        f"{1 - np.nansum(counts) / x.depths.sum():.0%} of the reads were dropped at random to even it out. "
+        f"--x-transform {x.transform} keeps them all."
+    )
+    return replace(study, x=table, notes=(*study.notes, note))
 
 
 def _analyse(study: Study, chosen: Settings) -> Findings:
@@ -62,11 +90,11 @@ def _analyse(study: Study, chosen: Settings) -> Findings:
     require_unconfounded(study)
     factors = [factor.codes for factor in study.groups if len(factor.levels) > 1]
     pairing = Pairing(points_of(study.x), factors, design_of(study, chosen))
-    findings = Findings()
+    draws, findings = pairing.draws, Findings()  # a design with nothing to permute is refused first
     for method in chosen.methods:
         K_SAMPLE[method].run(pairing, study, findings)
     _add_dispersion(pairing, study, chosen.methods[0], findings)
-    findings.add_scheme(pairing.draws, exchanged(study))
+    findings.add_scheme(draws, exchanged(study))
     return findings
 
 

@@ -46,7 +46,7 @@ def show(result: Result, style: str, quiet: bool) -> None:
             console = Console(soft_wrap=True)
             with console.capture() as text:
                 console.print(to_text(result, summary))
-            sys.stdout.write(text.get())
+            print(text.get().rstrip("\n"))
         else:
             sys.stdout.buffer.write(rendered(result, f".{style}", ""))
 

@@ -8,7 +8,6 @@ from kerdaa_cli.stats.covariates import basis, residuals
 from kerdaa_cli.stats.design import Design
 from kerdaa_cli.stats.points import Points
 
-CENTRED_STRATUM = 3  # centring a matched pair would make its two samples mirror images
 SCALED_STRATUM = 10
 
 
@@ -18,10 +17,7 @@ def nuisance(groups: np.ndarray, design: Design) -> np.ndarray | None:
     The groups are fitted with them: otherwise a shift between groups would leak into a covariate that
     tracks the group, and from there into both tables.
     """
-    columns = [] if design.covariates is None else [design.covariates]
-    if design.strata is not None:
-        first = np.unique(design.subject_codes * design.size + design.strata, return_index=True)[1]
-        columns.append(one_hot(design.strata)[:, np.bincount(design.strata[first]) >= CENTRED_STRATUM])
+    columns = design.fitted_strata() + ([] if design.covariates is None else [design.covariates])
     return basis(one_hot(groups), *columns) if columns else None
 
 

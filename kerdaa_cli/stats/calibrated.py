@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from kerdaa_cli.stats.centring import normalise, one_hot, u_centre
+from kerdaa_cli.stats.centring import normalise, one_hot, u_centre, u_centre_between
 from kerdaa_cli.stats.contrast import Contrast, floored_variance
 from kerdaa_cli.stats.design import Labellings, members
 from kerdaa_cli.stats.kernels import BOTH, kernels
@@ -42,10 +42,11 @@ class LeadingPair:
     statistic: float
 
 
-def prepared(kernel: np.ndarray, groups: np.ndarray, name: str) -> float:
+def prepared(kernel: np.ndarray, groups: np.ndarray, name: str, subjects: np.ndarray | None = None) -> float:
     """Centre a kernel of aligned points by blocks and scale it to mean square 1. Returns the old scale."""
     before = float(np.linalg.norm(kernel))
-    norm = normalise(u_centre(kernel, groups), before, name)
+    centred = u_centre(kernel, groups) if subjects is None else u_centre_between(kernel, groups, subjects)
+    norm = normalise(centred, before, name)
     kernel *= len(kernel)
     return norm / len(kernel)
 
@@ -61,8 +62,8 @@ def kernel_components(x: Points, y: Points, labellings: Labellings) -> dict[str,
 def _one_kernel(
     name: str, k: np.ndarray, l: np.ndarray, tables: tuple[str, str], labellings: Labellings
 ) -> KernelResult:
-    groups = labellings.observed
-    scale = prepared(k, groups, tables[0]) * prepared(l, groups, tables[1])
+    groups, subjects = labellings.observed, labellings.subjects
+    scale = prepared(k, groups, tables[0], subjects) * prepared(l, groups, tables[1], subjects)
     dependence = []
 
     def prepare(dtype: Precision) -> Contrast:

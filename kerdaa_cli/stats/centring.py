@@ -30,6 +30,21 @@ def u_centre(matrix: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray
     return matrix
 
 
+def u_centre_between(matrix: np.ndarray, groups: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """`u_centre`, with the entries between two samples of one subject left out as the diagonal is.
+
+    Like the diagonal, those entries are large whether or not the tables are associated. Zeroing and
+    centring in turns converges on the matrix in which they are 0 and every row sums to 0.
+    """
+    same = np.nonzero(subjects[:, None] == subjects)
+    for _ in range(100):
+        matrix[same] = 0
+        u_centre(matrix, groups)
+        if np.linalg.norm(matrix[same]) <= 1e-4 * np.linalg.norm(matrix):
+            break
+    return matrix
+
+
 def _centre(matrix: np.ndarray, groups: np.ndarray | None, *, unbiased: bool) -> np.ndarray:
     codes = np.zeros(len(matrix), dtype=int) if groups is None else groups
     z = one_hot(codes)

@@ -8,7 +8,7 @@ from kerdaa_cli.stats.centring import u_centre
 def basis(*columns: np.ndarray) -> np.ndarray:
     """An orthonormal basis of the intercept and the given columns, whatever their units."""
     stacked = np.column_stack(columns).astype(float)
-    stacked = stacked[:, np.ptp(stacked, axis=0) > 0]
+    stacked = stacked[:, np.ptp(stacked, axis=0) > 1e-11 * np.abs(stacked).max(axis=0)]
     stacked -= stacked.mean(axis=0)
     stacked = np.column_stack([np.ones(len(stacked)), stacked])
     vectors, sizes, _ = np.linalg.svd(stacked / np.linalg.norm(stacked, axis=0), full_matrices=False)

@@ -11,6 +11,7 @@ from kerdaa_cli.stats.shuffle import Shuffle
 from kerdaa_cli.stats.work import spans
 
 MAX_CELLS = 500
+FITTED_STRATUM = 3  # subjects; centring a matched pair would make its two samples mirror images
 
 
 def numbered(keys: Iterable[Hashable]) -> np.ndarray:
@@ -105,6 +106,14 @@ class Design:
     @property
     def subject_codes(self) -> np.ndarray:
         return np.arange(self.size) if self.subjects is None else self.subjects
+
+    def fitted_strata(self) -> list[np.ndarray]:
+        """The indicator columns of the strata whose means are worth removing, if there are any."""
+        if self.strata is None:
+            return []
+        first = np.unique(self.subject_codes * self.size + self.strata, return_index=True)[1]
+        large = np.flatnonzero(np.bincount(self.strata[first]) >= FITTED_STRATUM)
+        return [self.strata[:, None] == large] if len(large) else []
 
     def take(self, rows: np.ndarray) -> "Design":
         return replace(

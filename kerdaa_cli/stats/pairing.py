@@ -39,10 +39,15 @@ class Pairing:
 
     @cached_property
     def covariates(self) -> np.ndarray | None:
-        """A basis of the covariates. Strata are fitted with them, or a batch would bias their slopes."""
-        if self.design.covariates is None:
-            return None
-        return basis(self.design.covariates, one_hot(self.design.stratum_codes))
+        """A basis of the covariates and the strata.
+
+        Permuting within strata is exact either way, but a batch effect that is left in can cancel a real
+        one, and would bias the covariates' slopes.
+        """
+        if self.design.covariates is not None:
+            return basis(self.design.covariates, one_hot(self.design.stratum_codes))
+        strata = self.design.fitted_strata()
+        return basis(*strata) if strata else None
 
     @cached_property
     def x(self) -> Points:

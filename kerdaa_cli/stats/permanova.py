@@ -16,7 +16,7 @@ from kerdaa_cli.stats.resampling import Precision, Statistic, evaluate
 
 
 def permanova(pairing: Pairing) -> tuple[Outcome, float]:
-    """The pseudo-F of all factors together, and its R². With covariates, both are partial."""
+    """The pseudo-F of all factors together, and its R². With covariates or strata, both are partial."""
     points, _ = compact(pairing.x)
     reduced, full = model_bases(pairing)
     r2 = float(_explained(points, pairing, np.float64)(pairing.observed[None])[0])
@@ -26,9 +26,10 @@ def permanova(pairing: Pairing) -> tuple[Outcome, float]:
             "Use --method hsic, and check that the table does not hold the group itself.",
         )
     f = (r2 / (full.shape[1] - reduced.shape[1])) / ((1 - r2) / (len(points) - full.shape[1]))
-    if (q := pairing.covariates) is not None:
+    if pairing.design.covariates is not None:
         # Adjusted labels weigh the samples unequally, most so for the observed labelling, which would then
         # stand out by the samples' own norms. Labellings are ranked without that diagonal.
+        q = pairing.covariates
         points = Points(projected(unit_kernel(points.gram(), q, points.name), q), "gram")
     null = evaluate(lambda dtype: _explained(points, pairing, dtype), pairing.labellings, "permanova")
     return replace(permuted("distance", "dependence", null), statistic=f), r2

@@ -10,7 +10,7 @@ from kerdaa_cli.stats.work import run, spans
 Precision = type[np.floating]
 Statistic = Callable[[np.ndarray], np.ndarray]  # labellings in rows → statistics in rows
 
-BAND = 1e-3  # in standard deviations of the null; single precision errs about a thousand times less
+BAND = 1e-3  # in standard deviations of the null; single precision errs about a hundred times less
 SMALL_JOB = 10**7  # cells × labellings, below which a second pass costs more than it saves
 
 

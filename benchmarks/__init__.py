@@ -1,0 +1,1 @@
+"""Speed beside peers, and size and power studies. Run each as `python -m benchmarks.NAME`."""

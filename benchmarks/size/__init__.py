@@ -1,0 +1,1 @@
+"""How often true nulls are rejected: the tables of docs/size.md."""

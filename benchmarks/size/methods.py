@@ -1,0 +1,51 @@
+"""Each method of `kerdaa hsic` and `kerdaa ksample`."""
+
+from benchmarks.markdown import table
+from benchmarks.size.sources import KIM, half_as_deep, one_community, simulated
+from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
+
+MARGINS = ("normal", "tied", "zero-heavy")
+SLOW = ("mgc", "kmerf")
+BOUNDS = {2000: {"low": 0.035, "high": 0.065}, 500: {"low": 0.025, "high": 0.075}}
+
+
+def methods(run):
+    def row(question, label, **options):
+        datasets = 500 if options["method"] in SLOW else 2000
+        cells = []
+        for margin in MARGINS:
+            name = f"{question} {label} {margin}"
+            source = simulated("groups", samples=(20, 60), features=5, margin=margin)
+            cells.append(
+                run.rate(name, run.p_values(name, question, source, datasets, **options), **BOUNDS[datasets])
+            )
+        return [f"`{question}`", label, *cells]
+
+    rows = []
+    for question, known in (("hsic", INDEPENDENCE), ("ksample", K_SAMPLE)):
+        rows += [row(question, f"`{m}`", method=m, row=0 if m == "anova" else None) for m in known]
+        rows += [row(question, f"`{m}`, Pearson III", method=m, permutations=0) for m in ("hsic", "dcorr")]
+    rows.append(row("ksample", "dispersion", method="dcorr", row=-1))
+    return table(["Command", "Method", *MARGINS], rows)
+
+
+def depth(run):
+    sources = {
+        "`microbiome` scenario, 300 taxa, 1,000 reads": simulated(
+            "microbiome", features=300, depth=1000, depth_ratio=2
+        ),
+        f"random groups of {KIM}": half_as_deep(KIM, 50),
+        "near-identical communities, 100 taxa, 5,000 reads": one_community,
+    }
+    rows = [
+        [
+            name,
+            run.rate(name, run.p_values(name, "ksample", source, 2000, transform="auto"), **BOUNDS[2000]),
+            *(
+                run.rate(f"{name}, {t}", run.p_values(name, "ksample", source, 500, transform=t))
+                for t in ("hellinger", "clr")
+            ),
+        ]
+        for name, source in sources.items()
+    ]
+    return table(["Same composition, one group twice as deep", "Default", "`hellinger`", "`clr`"], rows)

@@ -1,0 +1,117 @@
+"""Each trap on a few data sets, where it would show at once. benchmarks/ measures the rates closely."""
+
+import numpy as np
+import pytest
+
+import kerdaa_cli as kerdaa
+from kerdaa_cli import InputError
+from kerdaa_cli.stats.scenarios.table import configure
+
+FUNCTIONS = {"test": kerdaa.differential_association, "hsic": kerdaa.independence, "ksample": kerdaa.ksample}
+EFFECTS = {"test": {"effect": 0.9}, "hsic": {"dependence": 0.8}, "ksample": {"shift": 1.5}}
+
+
+def analyse(question, draw, **options):
+    tables = {"test": (draw.y, draw.group), "hsic": (draw.y,), "ksample": (draw.group,)}[question]
+    design = {"subject": draw.subject, "strata": draw.strata, "adjust": draw.covariates}
+    return FUNCTIONS[question](draw.x, *tables, **{"permutations": 99, **design, **options})
+
+
+def draws(scenario, count=1, **parameters):
+    setting = configure(scenario, **{"effect": 0, "features": 10, **parameters})
+    return [setting.draw(np.random.default_rng(seed)) for seed in range(count)]
+
+
+@pytest.mark.parametrize("question", FUNCTIONS)
+@pytest.mark.parametrize(
+    ("scenario", "parameters"),
+    [
+        ("subjects", {"samples": 5, "visits": 6}),
+        ("subjects", {"samples": 20, "visits": 1, "extra_visits": 5}),
+        ("paired", {}),
+        ("batches", {}),
+        ("covariates", {"features": 300, "tracking": 1}),
+    ],
+)
+def test_true_nulls_are_seldom_rejected(question, scenario, parameters):
+    rejected = sum(analyse(question, draw).p_value <= 0.05 for draw in draws(scenario, 30, **parameters))
+    assert rejected <= 6  # a valid test exceeds this once in 1,700 runs
+
+
+@pytest.mark.parametrize("question", FUNCTIONS)
+@pytest.mark.parametrize("scenario", ["subjects", "paired", "batches", "covariates"])
+def test_real_effects_are_found(question, scenario):
+    (draw,) = draws(scenario, samples=60, **EFFECTS[question])
+    assert analyse(question, draw).p_value <= 0.05
+
+
+def test_few_subjects_are_averaged():
+    (draw,) = draws("subjects", samples=8, visits=3)
+    result = analyse("test", draw)
+    x, y = (table.reshape(16, 3, -1).mean(axis=1) for table in (draw.x, draw.y))
+    means = kerdaa.differential_association(x, y, draw.group[::3], permutations=99)
+    assert result.results[0]["statistic"] == pytest.approx(means.results[0]["statistic"])
+    assert any("averaged" in note for note in result.notes)
+
+
+def test_limits_count_subjects():
+    with pytest.raises(InputError, match="at least 5 subjects"):
+        analyse("test", *draws("subjects", samples=4, visits=10))
+
+
+def test_a_small_mixed_design_is_refused():
+    (draw,) = draws("subjects", samples=6)
+    group = draw.group.copy()
+    group[0] = 1
+    with pytest.raises(InputError, match="design is mixed"):
+        kerdaa.differential_association(draw.x, draw.y, group, subject=draw.subject)
+
+
+@pytest.mark.parametrize("change", [{"shift": 1.5}, {"visit_shift": 1}])
+def test_one_factor_between_subjects_and_one_within(change):
+    (draw,) = draws("mixed", **change)
+    result = kerdaa.ksample(draw.x, list(draw.factors), subject=draw.subject, permutations=99)
+    assert result.p_value <= 0.02
+    assert "among whole subjects and within subjects" in result.diagnostics["permutations"][0]["exchanged"]
+
+
+def test_a_design_with_few_labellings_is_enumerated_and_says_what_it_can_show():
+    result = analyse("ksample", *draws("paired", samples=4, shift=9))
+    assert result.p_value == result.diagnostics["permutations"][0]["smallest_p_value"] == 2 / 16
+    assert any("no p-value can be below 0.125" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("question", ["test", "ksample"])
+def test_a_covariate_that_is_the_group_is_an_error(question):
+    (draw,) = draws("covariates")
+    with pytest.raises(InputError, match="confounded"):
+        analyse(question, draw, adjust=np.c_[draw.covariates[:, 0], draw.covariates[:, 0] + 3 * draw.group])
+
+
+@pytest.mark.parametrize(
+    ("question", "scenario", "options"),
+    [
+        ("test", "subjects", {"method": "song-wu"}),
+        ("test", "batches", {"permutations": 0}),
+        ("hsic", "paired", {"permutations": 0}),
+        ("hsic", "covariates", {"method": "mgc"}),
+        ("ksample", "covariates", {"method": "kmerf"}),
+        ("ksample", "paired", {"method": "manova"}),
+        ("ksample", "batches", {"method": "anova"}),
+    ],
+)
+def test_a_method_that_cannot_respect_the_design_refuses_it(question, scenario, options):
+    with pytest.raises(InputError, match="cannot respect --"):
+        analyse(question, *draws(scenario), **options)
+
+
+@pytest.mark.parametrize("method", ["mgc", "kmerf", "permanova"])
+@pytest.mark.parametrize("scenario", ["subjects", "paired", "batches"])
+def test_the_other_methods_follow_the_design(method, scenario):
+    assert analyse("ksample", *draws(scenario, shift=2), method=method).p_value <= 0.05
+
+
+def test_qq_follows_the_design_without_song_wu():
+    (draw,) = draws("subjects")
+    result = kerdaa.qq(draw.x, draw.y, draw.group, subject=draw.subject, permutations=99)
+    assert result.diagnostics["qq"] == analyse("test", draw).diagnostics["qq"]

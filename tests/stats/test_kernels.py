@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import rankdata
+
+from kerdaa_cli.stats.centring import double_centre, u_centre
+from kerdaa_cli.stats.kernels import bandwidth, kernels
+from kerdaa_cli.stats.ordination import principal_coordinates
+from kerdaa_cli.stats.points import Points, measured
+from kerdaa_cli.stats.ranks import mid_ranks
+from tests.stats import naive
+
+
+@given(st.integers(0, 999), st.lists(st.integers(4, 9), min_size=1, max_size=3))
+def test_centring_by_blocks(seed, sizes):
+    groups = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(sizes)), sizes))
+    k = naive.gaussian(naive.tables(seed, len(groups))[0])
+    assert_allclose(u_centre(k.copy(), groups), naive.block_centred(k, groups), atol=1e-12)
+    assert_allclose(
+        double_centre(k.copy(), groups), naive.block_centred(k, groups, naive.double_centred), atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("n", [6, 7])
+def test_kernels_match_their_definitions(n):
+    x = naive.tables(0, n)[0]
+    gaussian, linear = kernels(Points(x))
+    assert_allclose(gaussian, naive.gaussian(x))
+    assert_allclose(u_centre(linear), naive.u_centred(x @ x.T), atol=1e-12)
+
+
+def test_bandwidth_falls_back_to_the_positive_distances():
+    x = np.tile([0.1, 0.7, 1 / 3], (12, 1))
+    x[0, 0], x[1, 0] = 2.1, 2.1
+    assert bandwidth(Points(x).squared_distances()) == pytest.approx(4)
+
+
+def test_an_outlier_costs_the_other_distances_no_precision():
+    x = naive.tables(0, 30)[0]
+    x[0] *= 1e9
+    assert_allclose(Points(x).squared_distances(), squareform(pdist(x, "sqeuclidean")), rtol=1e-10)
+
+
+def test_distances_of_more_samples_than_one_tile():
+    x = naive.tables(0, 1100)[0]
+    assert_allclose(Points(x).squared_distances(), squareform(pdist(x, "sqeuclidean")), atol=1e-12)
+
+
+@pytest.mark.parametrize(("metric", "scipy_name"), [("bray-curtis", "braycurtis"), ("jaccard", "jaccard")])
+def test_ecological_distances(metric, scipy_name):
+    counts = np.random.default_rng(0).poisson(0.8, (150, 25)).astype(float)
+    expected = squareform(pdist(counts > 0 if metric == "jaccard" else counts, scipy_name))
+    assert_allclose(measured(counts, metric, "x").values, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("n", "p"), [(20, 4), (20, 30), (520, 530)])
+def test_principal_coordinates_match_the_singular_vectors(n, p):
+    x = np.random.default_rng(0).normal(size=(n, p)) * np.r_[20, 10, np.ones(p - 2)]
+    u, s, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
+    coordinates, shares = principal_coordinates(Points(x), 2)
+    assert_allclose(abs(coordinates), abs(u * s)[:, :2], atol=1e-3)
+    assert_allclose(shares, (s**2 / (s**2).sum())[:2], rtol=1e-6)
+
+
+@given(st.integers(0, 999), st.sampled_from([2, 5, 10**9]))
+def test_mid_ranks(seed, distinct):
+    rows = np.random.default_rng(seed).integers(distinct, size=(4, 9)).astype(float)
+    assert_allclose(mid_ranks(rows) + 1, rankdata(rows, axis=1))
