@@ -209,7 +209,7 @@ def _verdict(plan: _Plan, method: str, draw: Draw, seed: int) -> Verdict:
 
 
 def _rate(tally: Counter[Verdict]) -> Row:
-    """A data set without a p-value counts as one where nothing was found. With none at all there is no rate."""
+    """A data set without a p-value is one where nothing was found. With none at all there is no rate."""
     datasets, rejected, defined = tally.total(), tally[True], tally[True] + tally[False]
     rate = (rejected / datasets, *wilson_interval(rejected, datasets)) if defined else (None,) * 3
     shares = dict(zip(("power", "lower", "upper"), rate, strict=True))
@@ -224,9 +224,10 @@ def _notes(plan: _Plan, tallies: Mapping[tuple[str, int], Counter[Verdict]]) -> 
         for note in _undefined(method, (tally for (name, _), tally in tallies.items() if name == method))
     ]
     if plan.question != scenario.question:
+        pooled = " with the groups pooled" * (plan.question == "hsic")
         notes.append(
-            f"These are the rates of `kerdaa {plan.question}`{', with the groups pooled' * (plan.question == 'hsic')}"
-            f", but in {scenario.name}, effect is the effect for `kerdaa {scenario.question}`."
+            f"These are the rates of `kerdaa {plan.question}`{pooled}. The effect of {scenario.name} is that "
+            f"for `kerdaa {scenario.question}`; `kerdaa simulate --list` shows its other parameters."
         )
     if "anova" in plan.chosen.methods:
         notes.append(f"anova rejects where any feature has a q-value of {plan.alpha:g} or less.")

@@ -1,8 +1,9 @@
 """A simulated study, as labelled tables and as files that the other commands read."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
 from tempfile import TemporaryDirectory
@@ -10,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.scenarios.model import Draw, Parameter, Setting
+from kerdaa_cli.errors import InputError, require_choice
+from kerdaa_cli.results import Result
+from kerdaa_cli.stats.scenarios.model import Draw, Parameter, Scenario
 from kerdaa_cli.stats.scenarios.table import SCENARIOS, configure, samples_parameter
-from kerdaa_cli.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,51 +22,19 @@ if TYPE_CHECKING:
 _SEED = Parameter("seed", 0, "seed of the random numbers", 0, 2**53 - 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Simulation:
-    """The tables of one simulated study, indexed by sample ID, and what made them."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Simulation(Result):
+    """The tables of one simulated study, indexed by sample ID. `results` describes them, a row each."""
 
     x: "pd.DataFrame"
     y: "pd.DataFrame | None"
     metadata: "pd.DataFrame"
-    setting: Setting
-    seed: int
-    changed_pairs: tuple[tuple[str, str], ...] | None = None
-    files: tuple[Path, ...] = ()
-
-    @property
-    def p_value(self) -> None:
-        """Nothing was tested."""
-        return None
+    changed_pairs: tuple[tuple[str, str], ...] | None
+    files: tuple[Path, ...]
 
     def to_frame(self) -> "pd.DataFrame":
         """The metadata, X and Y side by side."""
         return self.metadata.join([table for table in (self.x, self.y) if table is not None])
-
-    def to_dict(self) -> dict[str, Any]:
-        """What was simulated and written, without the values."""
-        scenario = self.setting.scenario
-        return {
-            "kerdaa_version": __version__,
-            "command": "simulate",
-            "scenario": scenario.name,
-            "question": scenario.question,
-            "transform": scenario.transform,
-            "options": {
-                "samples": list(self.setting.sizes),
-                "effect": self.setting.effect,
-                "seed": self.seed,
-                **self.setting.parameters,
-            },
-            "rows": len(self.x),
-            "features": {"x": self.x.shape[1], "y": None if self.y is None else self.y.shape[1]},
-            "metadata": list(self.metadata.columns),
-            "changed_pairs": None
-            if self.changed_pairs is None
-            else [list(pair) for pair in self.changed_pairs],
-            "files": [str(path) for path in self.files],
-            "p_value": self.p_value,
-        }
 
 
 def simulate(
@@ -90,28 +59,74 @@ def simulate(
     changed = None
     if y is not None and draw.changed_pairs is not None:
         changed = tuple((x.columns[i], y.columns[j]) for i, j in draw.changed_pairs)
-    study = Simulation(x, y, metadata, setting, seed, changed)
-    if out_dir is None:
-        return study
-    tables = {"x.csv": x, "y.csv": y, "metadata.csv": metadata}
-    return replace(study, files=_write(tables, Path(out_dir), overwrite))
+    tables = {"x": x, "y": y, "metadata": metadata}
+    files = {} if out_dir is None else _write(tables, Path(out_dir), overwrite)
+    paths = {name: str(path) for name, path in files.items()}
+    rows = [
+        {"table": name, "path": paths.get(name), "samples": len(table), "columns": table.shape[1]}
+        for name, table in tables.items()
+        if table is not None
+    ]
+    options = {"scenario": scenario, "samples": setting.sizes, "effect": setting.effect, "seed": seed}
+    diagnostics = {
+        "changed_pairs": changed,
+        "analyse_with": _command(setting.scenario, paths, metadata) if paths else None,
+    }
+    return Simulation(
+        "simulate",
+        rows,
+        None,
+        {**options, **setting.parameters},
+        diagnostics=diagnostics,
+        x=x,
+        y=y,
+        metadata=metadata,
+        changed_pairs=changed,
+        files=tuple(files.values()),
+    )
 
 
-def list_scenarios() -> list[dict[str, Any]]:
-    """A row for each scenario. Its `parameters` are rows too, and begin with `samples` and `effect`."""
-    return [
+def list_scenarios(only: str | None = None) -> Result:
+    """A row for each parameter of each scenario, or of one. They begin with `samples` and `effect`."""
+    if only is not None:
+        require_choice("The scenario", only, SCENARIOS)
+    rows = [
         {
             "scenario": scenario.name,
             "question": scenario.question,
             "description": scenario.description,
             "transform": scenario.transform,
-            "parameters": [
-                {"name": one.name, "default": one.default, "meaning": one.meaning, "allowed": one.allowed}
-                for one in (samples_parameter(scenario), scenario.effect, *scenario.parameters)
-            ],
+            "parameter": one.name,
+            "default": one.default,
+            "meaning": one.meaning,
+            "allowed": one.allowed,
         }
         for scenario in SCENARIOS.values()
+        if only in (None, scenario.name)
+        for one in (samples_parameter(scenario), scenario.effect, *scenario.parameters)
     ]
+    return Result("simulate", rows, None, {"list": True, "scenario": only})
+
+
+def _command(scenario: Scenario, paths: Mapping[str, str], metadata: "pd.DataFrame") -> str:
+    """The command that puts the scenario's question to its files, with its design and transform."""
+    words = ["kerdaa", scenario.question]
+    for name, path in paths.items():
+        words += [f"--{name}", path] * (name != "metadata" or not metadata.empty)
+    columns = {"group": "--group", "subject": "--subject", "batch": "--strata"}
+    if scenario.question == "ksample":
+        columns["group2"] = "--group"
+    for column in metadata:
+        words += [columns[column], column] if column in columns else []
+    if scenario.question == "test" and metadata["group"].nunique() > 2:
+        words += ["--levels", ",".join(sorted(set(metadata["group"])))]
+    if covariates := [column for column in metadata if column.startswith("covariate")]:
+        words += ["--adjust", ",".join(covariates)]
+    for side in "xy":
+        words += [f"--{side}-transform", scenario.transform] * (
+            side in paths and scenario.transform != "auto"
+        )
+    return shlex.join(words)
 
 
 def labelled(draw: Draw) -> tuple["pd.DataFrame", "pd.DataFrame | None", "pd.DataFrame"]:
@@ -141,11 +156,12 @@ def _names(prefix: str, count: int) -> np.ndarray:
     return np.array([f"{prefix}{number:0{width}}" for number in range(1, count + 1)])
 
 
-def _write(tables: Mapping[str, "pd.DataFrame | None"], folder: Path, overwrite: bool) -> tuple[Path, ...]:
+def _write(tables: Mapping[str, "pd.DataFrame | None"], folder: Path, overwrite: bool) -> dict[str, Path]:
     """Write every table aside, and move them into place only when all are complete."""
+    paths = {name: folder / f"{name}.csv" for name in tables}
     present = {name: table for name, table in tables.items() if table is not None}
     try:
-        for path in (folder / name for name in tables):
+        for path in paths.values():
             if path.is_dir():
                 raise InputError(f"{path} is a folder.", "Choose another --out-dir.")
             if os.path.lexists(path) and not overwrite:
@@ -153,14 +169,14 @@ def _write(tables: Mapping[str, "pd.DataFrame | None"], folder: Path, overwrite:
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".kerdaa-") as aside:
             for name, table in present.items():
-                table.to_csv(Path(aside, name), lineterminator="\n")
+                table.to_csv(Path(aside, paths[name].name), lineterminator="\n")
             # Sample IDs repeat between studies, so a table left from another would join without complaint.
-            for name in tables:
-                (folder / name).unlink(missing_ok=True)
+            for path in paths.values():
+                path.unlink(missing_ok=True)
             for name in present:
-                Path(aside, name).replace(folder / name)
+                Path(aside, paths[name].name).replace(paths[name])
     except OSError as error:
         raise InputError(
             f"{folder}: cannot write there ({error.strerror}).", "Choose another --out-dir."
         ) from error
-    return tuple(folder / name for name in present)
+    return {name: paths[name] for name in present}

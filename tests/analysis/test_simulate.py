@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from kerdaa_cli.analysis.simulate import list_scenarios, simulate
 from kerdaa_cli.errors import InputError
+from kerdaa_cli.stats.scenarios.table import SCENARIOS
 
 ROOT = Path(__file__).parents[2]
 
@@ -17,7 +18,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("name", [row["scenario"] for row in list_scenarios()])
+@pytest.mark.parametrize("name", SCENARIOS)
 def test_files_hold_the_tables_exactly(name, tmp_path):
     study = simulate(name, samples=6, out_dir=tmp_path / "new" / "study")
     assert sorted(study.files) == sorted((tmp_path / "new" / "study").iterdir())
@@ -58,7 +59,7 @@ def test_text_values_and_the_seed_are_honoured():
 
 def test_the_recorded_options_give_the_study_again():
     study = simulate("subjects", groups=3, extra_visits=2, seed=5)
-    assert_frame_equal(simulate("subjects", **study.to_dict()["options"]).to_frame(), study.to_frame())
+    assert_frame_equal(simulate(**study.to_dict()["options"]).to_frame(), study.to_frame())
 
 
 def test_planted_pairs_are_named():
@@ -129,8 +130,8 @@ def test_a_failed_write_leaves_the_earlier_study_whole(tmp_path, monkeypatch):
 
 def test_the_manual_names_every_scenario_and_parameter():
     manual = (ROOT / "docs" / "simulation.md").read_text(encoding="utf-8")
-    for row in list_scenarios():
-        for name in (row["scenario"], *(parameter["name"] for parameter in row["parameters"])):
+    for row in list_scenarios().results:
+        for name in (row["scenario"], row["parameter"]):
             assert f"`{name}`" in manual
 
 
