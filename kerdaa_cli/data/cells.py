@@ -38,7 +38,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e16 else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="replace").strip()
     text = str(value)
@@ -51,9 +51,9 @@ def composed(cells: Sequence[str]) -> list[str]:
 
 
 def folded(name: str) -> str:
-    """A column name or a level without what typing varies: letter case, spacing and a final ".0"."""
-    text = " ".join(unicodedata.normalize("NFC", name).casefold().split())
-    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+    """A column name or a level without what typing varies: letter case, spacing, and a final "." or ".0"."""
+    text = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text.removesuffix(".") or text
 
 
 @lru_cache(maxsize=4096)
@@ -63,7 +63,8 @@ def read_cell(cell: str) -> tuple[float, int]:
         return float(cell), PLAIN
     if cell in MISSING_WORDS:
         return math.nan, PLAIN
-    return math.nan, LOCAL if any(form.fullmatch(cell) for form in _LOCAL_NUMBER.values()) else WORD
+    local = not cell[0].isalpha() and any(form.fullmatch(cell) for form in _LOCAL_NUMBER.values())
+    return math.nan, LOCAL if local else WORD
 
 
 def read_cells(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -98,7 +99,8 @@ def local_numbers(
                 raise InputError(
                     f'{place(cells.index(cell))} holds "{cell}", which is ambiguous: its mark could be a '
                     "decimal mark or a thousands separator.",
-                    "Save the table with commas or tabs between cells, decimal points and no thousands separators.",
+                    "Save the table with commas or tabs between cells, decimal points "
+                    "and no thousands separators.",
                 )
     values = comma if only_comma else point
     return np.array([values[cell] if cell in values else read_cell(cell)[0] for cell in cells])

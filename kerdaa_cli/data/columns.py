@@ -113,8 +113,8 @@ def _split_levels(text: str, known: Collection[str]) -> list[str]:
 def _two_spellings(column: Column, spellings: Sequence[str]) -> InputError:
     quoted = " and ".join(f'"{spelling}"' for spelling in spellings)
     return InputError(
-        f"{column} has {quoted}, which differ only in letter case or spacing.",
-        "If they are the same, spell them alike. If they are different groups, name each of them in --levels.",
+        f"{column} has {quoted}, which differ only in letter case, spacing or a final point.",
+        "If they are the same, spell them alike. If they are different groups, name each in --levels.",
     )
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
+from warnings import catch_warnings
 
 from kerdaa_cli.data import biom
 from kerdaa_cli.data.cells import as_text
@@ -20,7 +21,7 @@ from kerdaa_cli.data.sheet import Sheet, from_frame, from_memory
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError, listed
 
-_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ": "lzma"}
+_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
 _QZA_TABLE = re.compile(r"[^/]+/data/(feature-table\.biom|distance-matrix\.tsv)")
 
 
@@ -54,11 +55,12 @@ def open_sheet(value: Any, name: str, *, ragged: bool = False) -> Sheet:
 def read_bytes(path: str) -> tuple[bytes, Source]:
     """The contents of a file, a pipe or standard input, decompressed."""
     name = "standard input" if path == "-" else path
+    path = str(Path(path).expanduser()) if path.startswith("~/") else path
     try:
         if path == "-":
             data = _read_limited(sys.stdin.buffer, name)
         else:
-            with Path(path).expanduser().open("rb") as file:
+            with Path(path).open("rb") as file:
                 size = os.fstat(file.fileno()).st_size
                 require_file_size(name, size)
                 data = file.read() if size else _read_limited(file, name)
@@ -132,7 +134,8 @@ def _unzip(data: bytes, source: Source) -> tuple[bytes, Source]:
 def _workbook(data: bytes, source: Source, worksheet: str | None, ragged: bool) -> Sheet:
     from python_calamine import CalamineWorkbook
 
-    with _reading(source.name, "a workbook"):
+    # The reader announces a new default for merged cells, which are not used here.
+    with _reading(source.name, "a workbook"), catch_warnings(action="ignore", category=DeprecationWarning):
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = {name: book.get_sheet_by_index(position) for position, name in enumerate(book.sheet_names)}
         if worksheet is None:

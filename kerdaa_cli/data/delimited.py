@@ -1,4 +1,4 @@
-"""Delimited text to a sheet: the separator, the header, and a fast path to the numbers."""
+"""Delimited text to a sheet: the separator, the header, and the rows under it."""
 
 import csv
 import re
@@ -10,8 +10,9 @@ from itertools import islice
 
 import numpy as np
 
-from kerdaa_cli.data.cells import MISSING_WORDS, PLAIN, WORD, read_cell, read_cells
-from kerdaa_cli.data.layouts import FEATURE_HEADING, SAMPLE_HEADING
+from kerdaa_cli.data.bulk import read_rows
+from kerdaa_cli.data.cells import WORD, read_cell
+from kerdaa_cli.data.layouts import FEATURE_HEADING, ID_HEADING, SAMPLE_HEADING
 from kerdaa_cli.data.limits import require_cells, require_memory
 from kerdaa_cli.data.sheet import Sheet
 from kerdaa_cli.data.study import Source
@@ -20,8 +21,7 @@ from kerdaa_cli.errors import InputError
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 # Stands between the cells of a row once its quotes are gone. No text holds it.
 JOINER = "\0"
-_PROBED_LINES = 60
-_BLOCK_CELLS = 50_000  # parsed at a time, so that the text stays in the processor's cache
+_PROBED_LINES = 40
 
 Line = tuple[int, str]  # its number in the file, and its cells with a separator between them
 
@@ -38,9 +38,14 @@ def text_lines(data: bytes, name: str) -> list[str]:
         raise InputError(f"{name} is not text in the UTF-8 encoding.", remedy)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if len(text) > 2**26:
+    if len(text) > 2**25:
         require_memory(3 * len(text) + 150 * text.count("\n"), f"{name}: reading its lines")
-    return text.split("\n")
+    # `find` leaps to the end of a long line, where `split` would look at each character.
+    lines, start = [], 0
+    while (end := text.find("\n", start)) >= 0:
+        lines.append(text[start:end])
+        start = end + 1
+    return [*lines, text[start:]]
 
 
 def split_lines(lines: Sequence[str], name: str) -> tuple[list[Line], str, str]:
@@ -80,8 +85,9 @@ def from_lines(lines: Sequence[Line], joiner: str, source: Source, *, ragged: bo
     lines = [line for line in lines if line[1].lstrip(blank)]
     if not lines:
         raise InputError(f"{name} is empty.", "Check that the step that wrote it finished.")
-    while all(text.startswith(joiner) for _, text in lines):
-        lines = [(number, text[1:]) for number, text in lines]
+    if all(text.startswith(joiner) for _, text in lines):
+        margin = min(len(text) - len(text.lstrip(joiner)) for _, text in lines)
+        lines = [(number, text[margin:]) for number, text in lines]
     start = _header_position(lines, joiner)
     header = _cells(lines[start][1], joiner)
     body = _without_remarks(lines[start:], joiner, header)
@@ -103,7 +109,7 @@ def from_lines(lines: Sequence[Line], joiner: str, source: Source, *, ragged: bo
         len(rows),
         column,
         lambda position: _cells(rows[position], joiner),
-        partial(_parse, rows, joiner, len(header)),
+        partial(read_rows, rows, joiner, len(header)),
     )
 
 
@@ -131,7 +137,7 @@ def _header_position(lines: Sequence[Line], joiner: str) -> int:
     """The first line that is about as wide as the table, and is neither a title nor a comment."""
     probe = [text.rstrip(joiner + " ") for _, text in lines[:_PROBED_LINES]]
     plain = [text for text in probe if not text.startswith("#")] or probe
-    width = Counter(text.count(joiner) + 1 for text in reversed(plain)).most_common(1)[0][0]
+    width = Counter(_width(text, joiner) for text in reversed(plain)).most_common(1)[0][0]
 
     def names_ids(text: str) -> bool:
         first = text.partition(joiner)[0].strip()
@@ -148,11 +154,9 @@ def _header_position(lines: Sequence[Line], joiner: str) -> int:
             has_numbers = any(read_cell(cell)[1] != WORD for cell in _cells(plain[0], joiner) if cell)
             if len(cells) >= width and below == plain[0] and has_numbers and not names_ids(below):
                 return position
-        elif filled >= width:
-            return position
-        elif not names_ids(below) and (
-            len(cells) >= width or lines[position + 1][0] == lines[position][0] + 1
-        ):
+            continue
+        adjacent = lines[position + 1][0] == lines[position][0] + 1
+        if filled >= width or (not names_ids(below) and (len(cells) >= width or adjacent)):
             return position
     return next((position for position, text in enumerate(probe) if not text.startswith("#")), 0)
 
@@ -183,79 +187,40 @@ def _rectangle(
     header: list[str], body: Sequence[Line], joiner: str, name: str, ragged: bool
 ) -> tuple[list[str], list[str]]:
     """The header and the rows, all of one width."""
-    widths = [text.count(joiner) + 1 for _, text in body]
+    widths = [_width(text, joiner) for _, text in body]
     named = max(position for position, cell in enumerate(header, 1) if cell or position == 1)
-    one_more = Counter(widths).most_common(1)[0][0] == len(header) + 1
-    if one_more and 2 * sum(bool(text.rpartition(joiner)[2].strip()) for _, text in body) > len(body):
-        header, named = ["", *header], named + 1  # R gives its row names no heading
+    if Counter(widths).most_common(1)[0][0] == len(header) + 1 and _has_row_names(header, body, joiner):
+        header, named = ["", *header], named + 1
     rows = []
     for (number, text), width in zip(body, widths, strict=True):
-        extra = text.rsplit(joiner, width - named) if width > named else [text]
-        if any(cell.strip() for cell in extra[1:]) or (width < named and not ragged):
+        if width == named:
+            rows.append(text)
+            continue
+        kept, *extra = text.rsplit(joiner, max(0, width - named))
+        if any(map(str.strip, extra)) or (width < named and not ragged):
             raise InputError(
-                f'{name}: line {number} ("{text.partition(joiner)[0][:40]}") has {width:,} cells, and the header '
-                f"names {named:,}.",
-                "Give every column a heading, quote any cell that holds the separator, and check that the file "
-                "is complete.",
+                f'{name}: line {number} ("{text.partition(joiner)[0][:40]}") has {width:,} cells, '
+                f"and the header names {named:,}.",
+                "Give every column a heading, quote any cell that holds the separator, "
+                "and check that the file is complete.",
             )
-        rows.append(extra[0] + joiner * (named - width))
+        rows.append(kept + joiner * (named - width))
     return header[:named], rows
 
 
-def _parse(rows: Sequence[str], joiner: str, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Values and kinds. The text at a table's sides is read cell by cell, and its middle in bulk."""
-    values, kinds = np.empty((len(rows), width)), np.zeros((len(rows), width), np.uint8)
-    probe = rows[len(rows) // 2 :: max(1, len(rows) // 8)] if width < 1000 else rows[-1:]
-    words = np.flatnonzero(np.any([read_cells(_cells(row, joiner))[1] != PLAIN for row in probe], axis=0))
-    left = int(words[words < width / 2].max(initial=0)) + 1
-    right = int(words[words >= max(left, width / 2)].min(initial=width))
-    sides = np.r_[:left, right:width]
-    step = max(1, _BLOCK_CELLS // width)
-    for start in range(0, len(rows), step):
-        block, where = rows[start : start + step], slice(start, start + step)
-        if left < right:
-            heads = [row.split(joiner, left) for row in block]
-            tails = [head.pop().rsplit(joiner, width - right) for head in heads]
-            middle = _plain_numbers([tail.pop(0) for tail in tails], joiner)
-            if middle is not None and middle.size == len(block) * (right - left):
-                values[where, left:right] = middle.reshape(len(block), -1)
-                rest = read_cells(
-                    [cell.strip() for head, tail in zip(heads, tails, strict=True) for cell in head + tail]
-                )
-                values[where, sides], kinds[where, sides] = (part.reshape(len(block), -1) for part in rest)
-                continue
-        whole = read_cells(_cells(joiner.join(block), joiner))
-        values[where], kinds[where] = (part.reshape(len(block), -1) for part in whole)
-    return values, kinds
+def _has_row_names(header: Sequence[str], body: Sequence[Line], joiner: str) -> bool:
+    """Whether the rows' one extra cell is their first, as R gives its row names no heading."""
+    if 2 * sum(bool(text.rpartition(joiner)[2].strip()) for _, text in body) <= len(body):
+        return False
+    if not SAMPLE_HEADING.fullmatch(header[0]) and not ID_HEADING.fullmatch(header[0]):
+        return True
+    starts = (text.split(joiner, 2) for _, text in body)
+    return all(cells[0].isdecimal() or cells[:1] == cells[1:2] for cells in starts)
 
 
-def _plain_numbers(rows: Sequence[str], joiner: str) -> np.ndarray | None:
-    """The cells of rows as one run of numbers, or None if any is not a plain number or missing.
-
-    Arrow reads them as a single column, so a wide table costs no more than a tall one.
-    """
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    text = np.frombuffer("\n".join([*rows, ""]).encode(), np.uint8)
-    if b"(" in text.base:  # type: ignore[operator]  # Arrow would take "nan(text)" for a number
-        return None
-    text = text + (text == ord(joiner)) * np.uint8((ord("\n") - ord(joiner)) % 256)
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(text),
-            arrow_csv.ReadOptions(column_names=["cell"], use_threads=False, block_size=len(text) + 1),
-            arrow_csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types={"cell": pa.float64()}, null_values=MISSING_WORDS),
-        )
-    except pa.ArrowInvalid:
-        return None
-    # Straight from the buffers, because Arrow's own conversion imports pandas.
-    cells = table.column(0).chunk(0)
-    present, numbers = cells.buffers()
-    values = np.frombuffer(numbers, float, len(cells))
-    if not cells.null_count:
-        return values
-    return np.where(
-        np.unpackbits(np.frombuffer(present, np.uint8), count=len(cells), bitorder="little"), values, np.nan
-    )
+def _width(text: str, joiner: str) -> int:
+    if len(text) < 4000:
+        return text.count(joiner) + 1
+    return (
+        int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord(joiner))) + 1
+    )  # five times as fast

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kerdaa_cli.data.cells import composed
+from kerdaa_cli.data.cells import composed, read_cell
 from kerdaa_cli.data.features import numbers
 from kerdaa_cli.data.limits import require_shape
 from kerdaa_cli.data.sheet import Sheet
@@ -16,11 +16,13 @@ _ROUNDING = 1e-6  # as a share of the largest distance
 def distance_view(sheet: Sheet) -> View:
     """The view of a square matrix whose rows and columns name the same samples."""
     view = only_view(sheet)
-    if _columns_by_row(sheet) is None:
+    # Without labels, the first row and column match as well, and meet in a zero.
+    unlabelled = not sheet.positional and read_cell(sheet.header[0])[0] == 0
+    if unlabelled or _columns_by_row(sheet) is None:
         shape = f"{sheet.height:,} rows and {len(sheet.header) - (not sheet.positional):,} columns"
         raise InputError(
-            f"{view.name} is not a labelled square distance matrix: its {shape} do not name the same samples, "
-            "once each.",
+            f"{view.name} is not a labelled square distance matrix: its {shape} "
+            "do not name the same samples, once each.",
             "Put the sample IDs in the first row and in the first column, as QIIME 2 and scikit-bio do.",
         )
     require_shape(view.name, sheet.height, 0)

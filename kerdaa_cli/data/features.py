@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +11,14 @@ from kerdaa_cli.data import layouts
 from kerdaa_cli.data.cells import LOCAL, WORD, folded, local_numbers
 from kerdaa_cli.data.limits import require_shape
 from kerdaa_cli.data.study import Dropped, Measured
-from kerdaa_cli.data.taxonomy import RANKS, at_rank
+from kerdaa_cli.data.taxonomy import RANKS, at_rank, has_lineages
 from kerdaa_cli.data.views import View
 from kerdaa_cli.errors import InputError, listed
 
 _LARGEST = 1e100  # beyond this, squares overflow
 # A measurement with a unit or a bound is a faulty number, not a label.
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?[%€]| \S+)|-?\d+[.,]\d+\D+")
-_STRATUM = re.compile(r"([^|]+)\|(g__|s__|unclassified).*")
+_STRATUM = re.compile(r"(?![a-z]__)([^|]+)\|(g__|s__|unclassified).*")
 
 
 def measure(
@@ -46,8 +46,9 @@ def measure(
         Dropped(names[variable], why) for variable, why in sorted(reasons.items()) if names[variable]
     )
     if not len(variables) and not mixed:
+        why = listed((f"{entry.id} is {entry.reason}" for entry in dropped), 3)
         raise InputError(
-            f"{view.name} has no features: {listed((f'{entry.id} is {entry.reason}' for entry in dropped), 3)}.",
+            f"{view.name} has no features: {why or 'it holds only IDs'}.",
             "Pass a table of numbers, and keep the sample columns in --metadata.",
         )
     notes = [
@@ -72,6 +73,23 @@ def measure(
     return replace(table, features=_numbered(table.features)) if repeated else table
 
 
+def without_copies(x: Measured, y: Measured) -> tuple[Measured, Measured]:
+    """X and Y without the few columns that both hold, such as an age, which would pass for an association."""
+    in_y = {name: column for column, name in enumerate(y.features) if not name.isdecimal()}
+    copies = [
+        name
+        for name, values in zip(x.features, x.values.T, strict=False)
+        if name in in_y
+        and np.array_equal(values, y.values[:, in_y[name]], equal_nan=True)
+        and np.ptp(values) != 0
+    ]
+    if not copies or 2 * len(copies) > min(len(x.features), len(y.features)):
+        return x, y
+    reason = f"the same in {x.source.name} and {y.source.name}"
+    x = replace(x, notes=(*x.notes, f"Not used as features, being {reason}: {listed(copies)}."))
+    return x.keep(~np.isin(x.features, copies), reason), y.keep(~np.isin(y.features, copies), reason)
+
+
 def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """The cells as numbers, with NaN where one is missing. Text and infinity are refused."""
     values, kinds = view.block(variables, samples)
@@ -88,47 +106,37 @@ def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> np.ndarra
             more = f" So are {others:,} more cells." if others else ""
             raise InputError(f'{place(cell)} holds "{text}", which is {what}.{more}', remedy)
 
-    refuse(kinds == WORD, "not a number", "Put a number there, or leave the cell empty and choose --missing.")
     semicolons = view.sheet.source.reading.get("separator") == "semicolon"
     if semicolons or kinds.any():
+        refuse(kinds == WORD, "not a number", "Put a number there, or leave it empty and choose --missing.")
         text = view.block_text(variables, samples)
         values = local_numbers(text, place, doubt_points=semicolons).reshape(values.shape)
-    refuse(
-        np.abs(values) > _LARGEST, "infinite or too large", "Correct it. The log of a zero is a common cause."
-    )
+    too_large = (values > _LARGEST) | (values < -_LARGEST)
+    refuse(too_large, "infinite or too large", "Correct it. The log of a zero is a common cause.")
     return values
 
 
 def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
     """The variables that their names rule out, and why."""
     names = set(view.variables.values())
-    unassigned = layouts.pattern(view.layout.unassigned)
-
-    def is_stratum(name: str) -> bool:
-        match = _STRATUM.fullmatch(name) if "|" in name else None
-        return match is not None and match[1] in names and match[1][1:3] != "__"
-
-    rules: Sequence[tuple[Callable[[str], object], str]] = (
-        (layouts.UNASSIGNED.fullmatch, "unassigned reads"),
-        (unassigned.fullmatch, "unassigned reads"),
-        (is_stratum, "one taxon's part of a total"),
-        (layouts.TOTAL_HEADING.fullmatch, "a total"),
-        (layouts.SAMPLE_HEADING.fullmatch, "a sample ID"),
-    )
-    reasons = {
-        variable: why
-        for rule, why in reversed(rules)
-        for variable, name in view.variables.items()
-        if rule(name)
+    rules = {
+        "unassigned reads": f"(?-i:{layouts.UNASSIGNED})|{view.layout.unassigned}",
+        "a total": layouts.TOTAL_HEADING.pattern,
+        "a sample ID": layouts.SAMPLE_HEADING.pattern,
     }
+    ruled_out = layouts.pattern("|".join(rules.values())).fullmatch
+    reasons = {}
+    for variable, name in view.variables.items():
+        if reserved and folded(name) in reserved:
+            reasons[variable] = reserved[folded(name)]
+        elif ruled_out(name):
+            reasons[variable] = next(
+                why for why, rule in rules.items() if layouts.pattern(rule).fullmatch(name)
+            )
+        elif "|" in name and (stratum := _STRATUM.fullmatch(name)) and stratum[1] in names:
+            reasons[variable] = "one taxon's part of a total"
     if view.sheet.indexed and not view.transposed and 0 in view.variables:
         reasons[0] = "the index"
-    if reserved:
-        reasons |= {
-            variable: reserved[key]
-            for variable, name in view.variables.items()
-            if (key := folded(name)) in reserved
-        }
     return reasons
 
 
@@ -141,7 +149,9 @@ def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> d
     values, kinds = view.block(suspects, samples)
     numberless = (np.isnan(values) & (kinds != LOCAL)).all(axis=0)
     reasons = {}
-    for variable, has_text in zip(suspects[numberless].tolist(), kinds.any(axis=0)[numberless], strict=True):
+    for variable, has_text in zip(
+        suspects[numberless].tolist(), kinds[:, numberless].sum(axis=0) > 0, strict=True
+    ):
         if has_text and not any(map(_MEASUREMENT.fullmatch, view.cells(variable, samples[:5]))):
             reasons[variable] = "text"
         elif not has_text and not view.variables[variable]:
@@ -156,7 +166,7 @@ def _taxonomy(view: View, variables: np.ndarray) -> list[str] | None:
     header = view.sheet.header
     if columns := layouts.matching(layouts.LINEAGE_HEADING, header):
         lineages = view.sheet.column(columns[-1])
-        found = any(";" in text or "|" in text or "__" in text for text in lineages)
+        found = has_lineages(lineages)
     else:
         ranks = {
             rank: layouts.matching(rank.replace("kingdom", "kingdom|domain"), header) for rank in RANKS[:-1]

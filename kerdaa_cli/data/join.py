@@ -9,9 +9,10 @@ from itertools import permutations, product
 
 import numpy as np
 
-from kerdaa_cli.data.cells import WORD
+from kerdaa_cli.data.cells import LOCAL, WORD
+from kerdaa_cli.data.layouts import TOTAL_HEADING
 from kerdaa_cli.data.study import Dropped
-from kerdaa_cli.data.views import UNLIKELY, View
+from kerdaa_cli.data.views import SHADOWED, UNLIKELY, View, with_first_column
 from kerdaa_cli.errors import InputError, listed
 
 
@@ -56,20 +57,18 @@ def join(tables: Sequence[Sequence[View]], vectors: Sequence[View] = ()) -> Join
 
     places = [{name: place for place, name in enumerate(view.ids) if name} for view in views]
     shared = set(places[0]).intersection(*places[1:])
+    totals = set(filter(TOTAL_HEADING.fullmatch, shared))
+    shared -= totals
     _refuse_respelled(labelled)
     if not shared:
         raise _nothing_shared(labelled)
     for view in labelled:
         _refuse_duplicates(view, shared)
     ids = sorted(shared)
-    dropped = [
-        Dropped(
-            name,
-            "not in "
-            + " or ".join(view.name for view, has in zip(views, places, strict=True) if name not in has),
-        )
-        for name in sorted(set().union(*places) - shared)
-    ]
+    dropped = []
+    for name in sorted(set().union(*places) - shared):
+        lacking = [view.name for view, has in zip(views, places, strict=True) if name not in has]
+        dropped.append(Dropped(name, "a total" if name in totals else f"not in {' or '.join(lacking)}"))
     dropped += [
         Dropped(f"row {view.places[place] + 1}", f"no sample ID in {view.name}")
         for view in labelled
@@ -89,41 +88,51 @@ def choose(inputs: Sequence[Sequence[View]]) -> list[View]:
     ranked = _ranked(inputs, str) or _ranked(inputs, _loosely)
     if not ranked:
         return [_likeliest(views, inputs) for views in inputs]
-    best, views = ranked[0]
-    for score, others in ranked[1:] if len(inputs) > 1 else ():
-        flipped = [
-            view.name
-            for view, other in zip(views, others, strict=True)
-            if view.transposed != other.transposed
-        ]
-        if flipped and score > best / 2:
+    views = ranked[0]
+    for others in ranked[1:] if len(inputs) > 1 else ():
+        if flipped := _as_plausibly_flipped(views, others):
             raise InputError(
-                f"{' and '.join(flipped)}: the samples could be in the rows or in the columns, as the names of both "
-                "match.",
-                'Head the first column "sample_id" if its cells are samples, or "feature" if they are features.',
+                f"{' and '.join(flipped)}: the samples could be in the rows or in the columns, "
+                "as the names of both match.",
+                'Head the first column "sample_id" if it holds samples, or "feature" if it holds features.',
             )
-    shared = set(views[0].ids).intersection(*(view.ids for view in views[1:])) if len(views) > 1 else set()
-    return [_without_text_columns(view, shared) if view.transposed else view for view in views]
+    return [_settled(view, [other for other in views if other is not view]) for view in views]
 
 
-def _ranked(
-    inputs: Sequence[Sequence[View]], spell: Callable[[str], str]
-) -> list[tuple[float, tuple[View, ...]]]:
+def _ranked(inputs: Sequence[Sequence[View]], spell: Callable[[str], str]) -> list[tuple[View, ...]]:
     """The combinations of views that share IDs, best first."""
     names = {view: set(map(spell, view.ids)) - {""} for views in inputs for view in views}
-    ranked = []
+    scores = {}
     for views in product(*inputs):
         # Two tables of one kind share their feature names even when they share no sample.
-        if len(views) > 1 and all(view.weight == UNLIKELY for view in views):
+        if len(views) > 1 and all(view.weight <= UNLIKELY for view in views):
             continue
         sets = sorted((names[view] for view in views), key=len)
-        if shared := len(sets[0].intersection(*sets[1:])):
-            agreement = math.prod(shared / len(ids) for ids in sets) ** (1 / len(sets))
-            ranked.append((agreement * math.prod(view.weight for view in views), views))
-    # Alone, a table has samples in rows unless it says otherwise.
-    if len(inputs) == 1:
-        ranked = [(score / 5 if views[0].transposed else score, views) for score, views in ranked]
-    return sorted(ranked, key=lambda entry: -entry[0])
+        shared = len(sets[0].intersection(*sets[1:]))
+        # Row numbers stand in for a DataFrame's own IDs only where the others have just those numbers.
+        shadowed = sum(view.weight == SHADOWED for view in views)
+        if shared and (not shadowed or (shadowed == 1 and shared == len(sets[-1]))):
+            scores[views] = math.prod(view.weight * shared / len(names[view]) for view in views)
+            if len(views) == 1 and views[0].transposed:
+                scores[views] /= 5  # alone, a table has samples in rows unless it says otherwise
+    return sorted(scores, key=lambda views: -scores[views])
+
+
+def _as_plausibly_flipped(views: Sequence[View], others: Sequence[View]) -> list[str]:
+    """The tables that `others` reads the other way round, if its IDs match too and no heading rules it out."""
+    flipped = [
+        (view, other)
+        for view, other in zip(views, others, strict=True)
+        if view.transposed != other.transposed
+    ]
+    if not flipped or any(other.weight <= UNLIKELY < view.weight for view, other in flipped):
+        return []
+    shared = len(set(others[0].ids).intersection(*(other.ids for other in others[1:])))
+    return (
+        [view.name for view, _ in flipped]
+        if shared >= max(3, min(len(other.ids) for other in others) / 2)
+        else []
+    )
 
 
 def _likeliest(views: Sequence[View], inputs: Sequence[Sequence[View]]) -> View:
@@ -134,15 +143,27 @@ def _likeliest(views: Sequence[View], inputs: Sequence[Sequence[View]]) -> View:
     )
 
 
-def _without_text_columns(view: View, shared: set[str]) -> View:
-    """Columns of text that match no sample describe the features."""
+def _settled(view: View, others: Sequence[View]) -> View:
+    """A transposed view with just its samples: columns of text that match none describe the features."""
+    if not view.transposed:
+        return view
+    elsewhere = {name for other in others for name in other.ids}
+    corner = view.sheet.header[0]
+    if view.key == 0 and corner and corner in elsewhere and corner not in view.ids:
+        view = with_first_column(view)
     values, kinds = view.sheet.parsed
+
+    def is_sample(name: str, place: int) -> bool:
+        if name in elsewhere:
+            return True
+        numbers = np.isfinite(values[:, place]) | (kinds[:, place] == LOCAL)
+        return bool(numbers.sum() >= (kinds[:, place] == WORD).sum())
+
+    worded = kinds.max(axis=0)
     kept = [
         sample
-        for sample, (name, place) in enumerate(zip(view.ids, view.places, strict=True))
-        if name in shared
-        or (kinds[:, place] == WORD).sum()
-        <= (np.isfinite(values[:, place]) | (kinds[:, place] % WORD > 0)).sum()
+        for sample, place in enumerate(view.places)
+        if not worded[place] or is_sample(view.ids[sample], place)
     ]
     return replace(view, ids=[view.ids[sample] for sample in kept], places=view.places[kept])
 
@@ -163,7 +184,8 @@ def _through_index(vector: View, tables: Sequence[View]) -> View:
                 spellings[view.name] = tuple(ids[label] for label in vector.ids)
     if len(set(spellings.values())) > 1:
         raise InputError(
-            f"{vector.name} has row numbers for an index, and {' and '.join(spellings)} number their samples differently.",
+            f"{vector.name} has row numbers for an index, and {' and '.join(spellings)} "
+            "number their samples differently.",
             "Make the sample IDs the index of each, with set_index.",
         )
     return replace(vector, ids=next(iter(spellings.values()), vector.ids))
@@ -194,8 +216,8 @@ def _refuse_respelled(views: Sequence[View]) -> None:
             examples = listed((f'"{name}" and "{theirs[_loosely(name)]}"' for name in twins), 3)
             raise InputError(
                 f"{one.name} and {other.name} spell sample IDs differently: {examples}.",
-                "Spell them alike. R rewrites IDs unless it reads with check.names = FALSE, and spreadsheets "
-                "drop leading zeros.",
+                "Spell them alike, in letter case too. R rewrites IDs unless it reads with "
+                "check.names = FALSE, and spreadsheets drop leading zeros.",
             )
 
 
@@ -213,5 +235,6 @@ def _nothing_shared(views: Sequence[View]) -> InputError:
     )
     return InputError(
         f"No sample ID is shared by all the inputs: {examples}.",
-        "Samples are joined by ID, never by position. Give each sample the same ID everywhere.",
+        "Samples are joined by ID, never by position. Give each sample the same ID everywhere, "
+        'and head a column of IDs "sample_id".',
     )

@@ -13,9 +13,10 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 SAMPLE_HEADING = pattern(r"#? ?(samples?|specimen)[ ._-]?(id|name|code|identifier)?s?")
+ID_HEADING = pattern(r"(.*[ ._#-])?id")
 FEATURE_HEADING = pattern(
-    r"#? ?(otu|asv|feature|tax(on|a|onomy)|clade|lineage|genus|species|gene( family)?|pathway|metabolite|compound)"
-    r"s?[ ._-]?(id|name)?|# (gene family|pathway) .*"
+    r"#? ?(otu|asv|feature|tax(on|a|onomy)|clade|lineage|genus|species|gene( family)?|pathway"
+    r"|metabolite|compound)s?[ ._-]?(id|name)?|# (gene family|pathway) .*"
 )
 # The heading that R, pandas or a person gives to row numbers.
 COUNTER_HEADING = pattern(r"|unnamed: \d+|\.\.\.1|x|index|level_0|row|#|no\.?|nr\.?")
@@ -26,8 +27,8 @@ ID_SUFFIX = pattern(
     r"(_(abundance(-\w+)?|coverage|(taxonomic_|metaphlan_)?profile|metaphlan\d?(_bugs_list)?)"
     r"|[._]bracken|\.(mzml|mzxml|cdf|raw|txt|tsv))+$"
 )
-# Rows that account for reads which no feature took.
-UNASSIGNED = re.compile(r"(UNCLASSIFIED|UNMAPPED|READS_UNMAPPED|UNINTEGRATED|UNGROUPED)(\|.*)?")
+# Rows that account for reads which no feature took. Only in capitals: "Unclassified" is often a taxon.
+UNASSIGNED = r"(UNCLASSIFIED|UNMAPPED|READS_UNMAPPED|UNINTEGRATED|UNGROUPED)(\|.*)?"
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,11 @@ LAYOUTS = (
     ),
 )
 PLAIN_TABLE = Layout("plain", samples_in=None)
-# Numbers that describe a feature, in any table that has samples in columns.
-FEATURE_ANNOTATION = pattern(r"m/?z|rt|mass|retention[ ._]time|(ncbi_)?tax(onomy)?_?id|confidence|length")
+# Columns that describe a feature, in any table that has samples in columns.
+FEATURE_ANNOTATION = (
+    r"|m/?z|rt|mass|retention[ ._]time|(ncbi_)?tax(onomy)?_?id|confidence|length"
+    f"|{LINEAGE_HEADING.pattern}|{TOTAL_HEADING.pattern}"
+)
 
 
 def layout_of(header: Sequence[str]) -> Layout:

@@ -1,5 +1,6 @@
 """From the input options to a Study."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,7 @@ from kerdaa_cli.data.cells import MISSING_WORDS, folded
 from kerdaa_cli.data.columns import Column
 from kerdaa_cli.data.containers import is_path, open_sheet
 from kerdaa_cli.data.distances import distance_view, measure_distances, refuse_distances
-from kerdaa_cli.data.features import measure
+from kerdaa_cli.data.features import measure, without_copies
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.join import Joined, Part, join
 from kerdaa_cli.data.request import check_options, conditions, sample_columns
@@ -36,10 +37,14 @@ class _Samples:
         mask = np.fromiter(unwanted, bool, len(self.rows))
         self.dropped += [Dropped(self.ids[row], reason) for row in self.rows[mask]]
         self.rows = self.rows[~mask]
-        if not len(self.rows):
-            raise InputError(
-                f"No sample is left: the last ones were dropped for {reason}.", "Check that input."
-            )
+        self.require_some()
+
+    def require_some(self) -> None:
+        if len(self.rows) < 2:
+            reasons = Counter(entry.reason for entry in self.dropped)
+            dropped = "".join(f" Dropped {count:,}: {reason}." for reason, count in reasons.items())
+            left = "Only one sample is" if len(self.rows) else "No sample is"
+            raise InputError(f"{left} left.{dropped}", "Check the sample IDs and the sample columns.")
 
     def used(self) -> tuple[str, ...]:
         return tuple(self.ids if len(self.rows) == len(self.ids) else [self.ids[row] for row in self.rows])
@@ -51,13 +56,13 @@ def load_study(inputs: Inputs, *, composition: str = "clr", check_subjects: bool
     rank = None if inputs.rank is None else rank_named(str(inputs.rank))
     joined, tables, roles, filters = _gather(inputs)
     samples = _Samples(joined.ids, np.arange(len(joined.ids)), list(joined.dropped))
+    samples.require_some()
     where = _apply_where(samples, filters)
     levels = _apply_levels(samples, roles["group"], inputs)
     numeric = _drop_incomplete(samples, roles)
 
     sheet = tables.pop("metadata", None)
-    labelled = [part for part in tables.values() if not part.view.sheet.positional]
-    subjects = columns.subject_columns([sheet] if sheet else labelled)
+    subjects = columns.subject_columns([sheet, *tables.values()] if sheet else list(tables.values()))
     named = [
         *(column for role in _ROLES for column in roles[role]),
         *subjects,
@@ -200,11 +205,14 @@ def _gather(
     for role in ("subject", "strata"):
         if len(roles[role]) > 1:
             raise InputError(f"--{role} takes one column, not {len(roles[role])}.", "Combine them into one.")
+    for role, found in roles.items():
+        if len({(column.name, *column.cells) for column in found}) < len(found):
+            raise InputError(f"--{role} names a column twice.", "Name each column once.")
     return joined, tables, roles, [(find(name), values) for name, values in where]
 
 
 def _apply_where(samples: _Samples, filters: Sequence[tuple[Column, list[str]]]) -> list[str]:
-    """Keep the samples that have one of each column's values. Returns the conditions as the data spell them."""
+    """Keep the samples with one of each column's values. Returns the conditions as the data spell them."""
     merged: dict[str, tuple[Column, list[str]]] = {}
     for column, values in filters:
         merged.setdefault(column.name, (column, []))[1].extend(values)
@@ -264,6 +272,8 @@ def _measure(
         read[key[0]] = (
             measure_distances(part.view, used) if distances else measure(part.view, used, reserved, rank)
         )
+    if len(read) == 2 and not any(part.view.sheet.positional for part in tables.values()):
+        read["x"], read["y"] = without_copies(read["x"], read["y"])
     require_ranked(list(read.values()), rank)
     return read
 

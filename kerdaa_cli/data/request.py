@@ -40,7 +40,8 @@ def check_options(inputs: Inputs) -> None:
                 )
         elif metric != "euclidean" and transform in ("clr", "log", "scale", "rank"):
             raise InputError(
-                f"--{side}-transform {transform} gives negative values, which --{side}-metric {metric} cannot take.",
+                f"--{side}-transform {transform} gives negative values, "
+                f"which --{side}-metric {metric} cannot take.",
                 "With that metric, use the transform auto, none, relative or hellinger.",
             )
 

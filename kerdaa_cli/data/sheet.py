@@ -92,7 +92,7 @@ def from_frame(frame: Any, source: Source) -> Sheet:
 def _from_array(value: Any, name: str, header: Sequence[str] | None = None) -> Sheet:
     remedy = "Pass a path, a DataFrame, or an array with one row for each sample."
     if np.ma.isMaskedArray(value):
-        value = np.where(np.ma.getmaskarray(value), None, value.data)
+        value = value.tolist()  # with None for a masked cell
     try:
         array = np.asarray(value)
     except ValueError as error:

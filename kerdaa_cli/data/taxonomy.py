@@ -28,13 +28,13 @@ def at_rank(table: Measured, rank: str | None, taxonomy: Sequence[str] | None) -
     `taxonomy` holds the features' lineages where their names are not.
     """
     names = table.features
-    if taxonomy is None and not any(";" in name or "|" in name or "__" in name for name in names):
+    if taxonomy is None and not has_lineages(names):
         return table
     lineages = [_split(name) for name in names]
     if inner := _inner_nodes(lineages, table.values):
         if rank is None:
             kept = [lineage not in inner for lineage in lineages]
-            note = f"{table.source.name} stacks several ranks, so only its lowest taxa are used. Pass --rank for another."
+            note = f"{table.source.name} stacks ranks, so only its lowest taxa are used. See --rank."
             table = replace(table, notes=(*table.notes, note))
             return replace(table.keep(np.array(kept), "a sum of lower taxa"), shares=True)
         depths = np.array([_depths(lineage)[-1] if lineage else -1 for lineage in lineages])
@@ -50,6 +50,11 @@ def at_rank(table: Measured, rank: str | None, taxonomy: Sequence[str] | None) -
     ):
         return table
     return _summed(table, rank, lineages, "|" if any("|" in text for text in texts) else ";")
+
+
+def has_lineages(names: Sequence[str]) -> bool:
+    text = " ".join(names)
+    return ";" in text or "|" in text or "__" in text
 
 
 def require_ranked(tables: Sequence[Measured], rank: str | None) -> None:

@@ -140,8 +140,8 @@ def _filled(table: Measured, absent: np.ndarray, ids: Sequence[str], policy: str
         signed = (values < 0).any(axis=0) & absent.any(axis=0)
         if signed.any():
             raise InputError(
-                f'{name}: column "{table.features[signed.argmax()]}" has negative values, so half its minimum is '
-                "not a detection limit.",
+                f'{name}: column "{table.features[signed.argmax()]}" has negative values, '
+                "so half its minimum is not a detection limit.",
                 "Pass --missing drop-features or drop-samples, or fill the cells first.",
             )
         return replace(table, values=np.where(absent, _half_smallest(values), values))
@@ -165,15 +165,14 @@ def _refuse_negatives(table: Measured, ids: Sequence[str], recipe: Recipe) -> No
         raise InputError(
             f'{table.source.name}: sample {ids[row]}, column "{table.features[column]}" is negative '
             f"({table.values[row, column]:g}), which {_needs(recipe)} cannot take.",
-            "Pass the untransformed table, or use the euclidean metric with the transform none, scale or rank.",
+            "Pass the untransformed table, or use the euclidean metric with none, scale or rank.",
         )
 
 
 def _refuse_empty_samples(table: Measured, ids: Sequence[str], recipe: Recipe) -> None:
-    empty = np.flatnonzero(~table.values.any(axis=1))
-    if len(empty):
+    if empty := [ids[row] for row in np.flatnonzero(~table.values.any(axis=1)).tolist()]:
         raise InputError(
-            f"{table.source.name}: every feature in use is zero in sample {listed(ids[row] for row in empty)}, "
+            f"{table.source.name}: every feature in use is zero in sample {listed(empty)}, "
             f"so {_needs(recipe)} is undefined there.",
             "Remove such samples from the table or the metadata"
             + (", or lower --min-prevalence." if recipe.min_prevalence else "."),
@@ -188,7 +187,7 @@ def _spread(values: np.ndarray) -> np.ndarray:
 
 def _varies(values: np.ndarray, recipe: Recipe) -> np.ndarray:
     if recipe.metric != "euclidean":
-        return values.any(axis=0)  # any other feature counts in the denominator
+        return values.max(axis=0) > 0  # any other feature counts in the denominator
     # Judged on shares, so that the counts and the proportions of one table lose the same features.
     return _spread(_relative(values) if recipe.transform in _CLOSING else values)
 

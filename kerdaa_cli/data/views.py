@@ -15,7 +15,13 @@ from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
 
 # How likely a view is before any IDs are compared. The join multiplies these by the share of IDs that match.
-NAMED, FIRST, OTHER, COUNTER, UNLIKELY = 1.0, 0.8, 0.4, 0.2, 0.05
+NAMED = 1.0  # a column headed like "sample_id", or a tool's own layout
+FIRST = 0.8  # the first column, or the header
+OTHER = 0.4  # another column of text
+NUMBERED = 0.25  # whole numbers after row numbers
+COUNTER = 0.2  # row numbers
+UNLIKELY = 0.05  # against the table's own words
+SHADOWED = 0.01  # a DataFrame's row numbers, although it has a column of IDs
 _SEARCHED_COLUMNS = 100
 
 
@@ -39,12 +45,14 @@ class View:
     def variables(self) -> dict[int, str]:
         """Each variable's name, by its column in the sheet, or its row if `transposed`."""
         header = self.sheet.header
-        if self.key is None:
+        if self.sheet.positional:
             return dict(enumerate(header))
         if self.transposed:
-            keys = [found for key in self.layout.keys for found in matching(key, header)] or [self.key]
-            choices = zip(*map(self.sheet.column, keys), strict=True)
-            return {row: next(filter(None, names), f"row {row + 1}") for row, names in enumerate(choices)}
+            keys = [found for key in self.layout.keys for found in matching(key, header)]
+            names = [""] * self.sheet.height
+            for key in keys or ([] if self.key is None else [self.key]):
+                names = [name or other for name, other in zip(names, self.sheet.column(key), strict=True)]
+            return {row: name or f"row {row + 1}" for row, name in enumerate(names)}
         skipped = {self.key, *matching(self.layout.annotation, header)}
         if self.sheet.indexed or _is_counter(self.sheet):
             skipped.add(0)
@@ -79,12 +87,12 @@ class View:
         """The sheet's source, with how it was read."""
         header = self.sheet.header
         reading = {**self.sheet.source.reading, "samples": len(self.ids)}
-        if self.key is not None:
+        if not self.sheet.positional:
             used = {self.key, *(self.places.tolist() if self.transposed else self.variables)}
             reading |= {
                 "layout": self.layout.name,
                 "orientation": "samples in columns" if self.transposed else "samples in rows",
-                "id_column": None if self.transposed else header[self.key],
+                "id_column": None if self.transposed else header[self.key or 0],
                 "annotation": [name for position, name in enumerate(header) if name and position not in used],
             }
         return replace(self.sheet.source, reading=reading | more)
@@ -120,37 +128,43 @@ def possible_views(sheet: Sheet, wanted: Collection[str] = ()) -> list[View]:
 
 
 def _plain_views(sheet: Sheet, wanted: Collection[str]) -> Iterator[View]:
-    header = sheet.header
     across = _in_columns(sheet, PLAIN_TABLE, FIRST)
     lie = _apparent_orientation(across, wanted)
-    searched = [
-        position
-        for position in range(len(header))
-        if min(position, len(header) - position) < _SEARCHED_COLUMNS
-    ]
-    named = [position for position in searched if layouts.SAMPLE_HEADING.fullmatch(header[position])]
-    counter = _is_counter(sheet)
-    last = sheet.row(sheet.height - 1)
-    for position in searched:
-        if position in named:
-            weight = NAMED
-        elif position == 0:
-            # Row numbers beside real IDs would join by position.
-            if counter and (named or _holds_names(sheet, 1)):
-                continue
-            weight = COUNTER if counter else FIRST
-        elif (position == 1 and counter) or re.search(r"(?i)(\b|_)id$", header[position]):
-            weight = OTHER
-        elif last[position] and read_cell(last[position])[1] == WORD:
-            weight = OTHER
-        else:
-            continue
-        view = _in_rows(sheet, position, PLAIN_TABLE, UNLIKELY if lie == "columns" else weight)
-        if position in (0, *named) or 2 * len(set(view.ids)) > sheet.height:
-            yield view
-    if lie != "columns" and (lie == "rows" or sheet.source.reading["container"] == "DataFrame"):
+    for key, weight in _id_columns(sheet).items():
+        yield _in_rows(sheet, key, PLAIN_TABLE, min(weight, UNLIKELY) if lie == "columns" else weight)
+    if lie == "rows" or (lie is None and sheet.source.path is None):
         across = replace(across, weight=UNLIKELY)
     yield across
+
+
+def _id_columns(sheet: Sheet) -> dict[int, float]:
+    """The columns that could hold sample IDs, with their weights."""
+    header, last = sheet.header, sheet.row(sheet.height - 1)
+    in_memory = sheet.source.path is None
+
+    def distinct(position: int) -> float:
+        return len(set(sheet.column(position))) / sheet.height
+
+    weights = {0: FIRST}
+    for position, heading in enumerate(header):
+        if min(position, len(header) - position) >= _SEARCHED_COLUMNS:
+            continue
+        if layouts.SAMPLE_HEADING.fullmatch(heading):
+            weights[position] = NAMED
+        elif position and (read_cell(last[position])[1] == WORD or layouts.ID_HEADING.fullmatch(heading)):
+            weights |= {position: OTHER} if distinct(position) > 0.5 else {}
+    if not _is_counter(sheet):
+        return weights
+    weights[0] = COUNTER
+    if weights.get(1) == OTHER and distinct(1) > 0.9:
+        weights[1] = FIRST
+    if max(weights.values()) >= FIRST:
+        # Row numbers beside real IDs would join by position.
+        del weights[0]
+        return weights | ({0: SHADOWED} if in_memory else {})
+    if 1 not in weights and not in_memory and all(map(str.isdecimal, sheet.column(1))) and distinct(1) == 1:
+        weights[1] = NUMBERED
+    return weights
 
 
 def _apparent_orientation(across: View, wanted: Collection[str]) -> str | None:
@@ -185,9 +199,7 @@ def _holds_names(sheet: Sheet, position: int) -> bool:
 
 
 def _in_rows(sheet: Sheet, key: int, layout: Layout, weight: float) -> View:
-    ids = composed(sheet.column(key))
-    places = [row for row, name in enumerate(ids) if not layouts.TOTAL_HEADING.fullmatch(name)]
-    return View(sheet, [ids[row] for row in places], np.array(places, int), key, False, layout, weight)
+    return View(sheet, composed(sheet.column(key)), np.arange(sheet.height), key, False, layout, weight)
 
 
 def _in_columns(sheet: Sheet, layout: Layout, weight: float) -> View:
@@ -196,15 +208,9 @@ def _in_columns(sheet: Sheet, layout: Layout, weight: float) -> View:
         _is_counter(sheet) and (_holds_names(sheet, 1) or bool(layouts.FEATURE_HEADING.fullmatch(header[1])))
     )
     ends = matching(layout.annotation_ends, header) if layout.annotation_ends else []
-    skipped = set(range(max([key, *ends]) + 1))
-    for heading in (
-        layout.annotation,
-        layouts.FEATURE_ANNOTATION,
-        layouts.LINEAGE_HEADING,
-        layouts.TOTAL_HEADING,
-    ):
-        skipped.update(matching(heading, header))
-    ids = {position: name for position, name in enumerate(header) if name and position not in skipped}
+    first = max([key, *ends]) + 1
+    is_annotation = layouts.pattern(f"{layout.annotation}|{layouts.FEATURE_ANNOTATION}").fullmatch
+    ids = {position: name for position, name in enumerate(header[first:], first) if not is_annotation(name)}
     for ending in layout.measures:
         if found := {
             position: name[: -len(ending)] for position, name in ids.items() if name.lower().endswith(ending)
@@ -212,6 +218,14 @@ def _in_columns(sheet: Sheet, layout: Layout, weight: float) -> View:
             ids = found
             break
     return View(sheet, composed(list(ids.values())), np.array(list(ids), int), key, True, layout, weight)
+
+
+def with_first_column(view: View) -> View:
+    """A transposed view whose first column has turned out to be a sample, not the features' names."""
+    sheet = view.sheet
+    key = next((place for place in view.places[::-1][:5].tolist() if _holds_names(sheet, place)), None)
+    key = next(iter(matching(layouts.FEATURE_HEADING, sheet.header)), key)
+    return replace(view, ids=[sheet.header[0], *view.ids], places=np.r_[0, view.places], key=key)
 
 
 def _spellings(view: View) -> list[View]:

@@ -1,0 +1,190 @@
+"""Files as people save them."""
+
+import gzip
+import io
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kerdaa_cli.data import limits
+from kerdaa_cli.data.frames import read_table
+from kerdaa_cli.data.sets import read_sets
+from kerdaa_cli.errors import InputError
+from tests.data import writers
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id;a;b\nS1;1.234,5;2\nS2;3;0,25\n",
+        'id,a,b\nS1,"1,234.5",2\nS2,3,0.25\n',
+        "id\ta\tb\nS1\t1 234,5\t2\nS2\t3\t0,25\n",
+        "sep=;\nid;a;b\nS1;1234.5;2\nS2;3;0.25\n",
+        "id, a, b\rS1, 1234.5, 2\rS2, 3, .25",
+        "id   a       b\nS1   1234.5  2\nS2   3       0.25\n",
+        "Exported, 2024\n\n,,,\n,id,a,b\n,S1,1234.5,2\n,S2,3,0.25\n",
+        "# made by us, on a Monday, at noon\nid,a,b\nS1,1234.5,2\n# a remark\nid,a,b\nS2,3,0.25\n",
+        "#id,a,b\nS1,1234.5,2\nS2,3,0.25\n",
+        "id,a,,b,Total\nS1,1234.5,,2,1236.5\nS2,3,,0.25,3.25\nTotal,1237.5,,2.25,1239.75\n",
+    ],
+)
+def test_spellings_of_one_table(save, text):
+    assert read_table(save(text)).to_dict() == {"a": {"S1": 1234.5, "S2": 3}, "b": {"S1": 2, "S2": 0.25}}
+
+
+@pytest.mark.parametrize(
+    ("contents", "words"),
+    [
+        (b"", "is empty"),
+        (b"id,a\n", "header and no rows"),
+        (b"id\nS1\nS2\n", "only one column"),
+        ("id,é\nS1,1\n".encode("latin-1"), "line 1 is not in the UTF-8"),
+        ("id,a\nS1,1\n".encode("utf-16-le"), "UTF-8"),
+        (b"id,a,b\nS1,1,2\nS2,1\nS3,4,5\n", 'line 3 ("S2") has 2 cells'),
+        (b"id,a,b\nS1,1,5,2\nS2,3,5,4\n", 'line 2 ("S1") has 4 cells'),
+        (b'id,a,b\nS1,"1,2\nS2,3,4\n', "quote on line 2"),
+        (b"id\ta\nS1\t1,234\nS2\t567\n", '"1,234", which is ambiguous'),
+        (b"id;a\nS1;1.234\nS2;567\n", '"1.234", which is ambiguous'),
+        (b"id;a\nS1;1.5\nS2;2,5\n", "one decimal mark"),
+        (b"id,a,b\nS1,1,<LOD\nS2,2,4\n", 'sample S1, column "b" holds "<LOD"'),
+        (b"id,a,b\nS1,1,5%\nS2,2,4%\n", 'holds "5%"'),
+        (b"id,a\nS1,1\nS2,-Inf\n", 'sample S2, column "a" holds "-Inf", which is infinite'),
+        (b"id,a\nS1,NA\nS2,\nS3,NaN\nS4,1\n", "3 cells are missing, first at sample S1"),
+        (b"id,a\nS1,1\nS1,2\nS2,3\n", "duplicate sample ID S1"),
+        (b"id,a\nS1,x\nS2,y\n", "no features"),
+        (writers.archive({"a.csv": b"", "b.csv": b""}), "no single table"),
+        (b"PAR1 and no more", "Parquet"),
+    ],
+)
+def test_a_faulty_file_is_named_with_its_fault(save, refusal, contents, words):
+    message = refusal(x=save(contents))
+    assert "table.csv" in message
+    assert words in message
+
+
+def test_a_path_that_is_no_file(tmp_path, refusal):
+    assert "absent.csv: no such file" in refusal(x=tmp_path / "absent.csv")
+    assert "cannot be read" in refusal(x=tmp_path)
+
+
+def test_names_keep_their_exact_text(load, save, amounts):
+    amounts.columns = ["=1+1", "a\tb", "\x1b[31mred", "two\nlines"]
+    assert load(x=save(amounts)).x.features == tuple(amounts.columns)
+
+
+def test_features_of_one_name_stay_apart(load, save):
+    study = load(x=save("id,a,a,a (2)\nS1,1,2,3\nS2,4,5,6\n"), x_transform="none")
+    assert study.x.features == ("a", "a (3)", "a (2)")
+    assert study.x.values.tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_standard_input(load, refusal, monkeypatch, counts):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(counts.to_csv().encode()))))
+    assert np.array_equal(load(x="-").x.values, load(x=counts).x.values)
+    assert "Only one table" in refusal(x="-", y="-")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no /dev/fd")
+def test_a_pipe(load, counts):
+    reader, writer = os.pipe()
+    os.write(writer, counts.to_parquet())
+    os.close(writer)
+    assert np.array_equal(load(x=f"/dev/fd/{reader}").x.values, load(x=counts).x.values)
+    os.close(reader)
+
+
+def test_a_workbook_of_two_tables_needs_a_choice(load, refusal, save, counts, amounts):
+    path = save(writers.workbook(writers.down(counts), writers.down(amounts)), "book.xlsx")
+    assert "book.xlsx#Sheet1" in refusal(x=path)
+    assert load(x=f"{path}#sheet2").x.features == tuple(amounts.columns)
+
+
+def test_qiime_metadata(load, save, counts):
+    rows = "".join(f"{name}\t{'NA' if i % 2 else 'None'}\n" for i, name in enumerate(counts.index))
+    path = save(f"# A study\n#SampleID\tarm\tnote\n#q2:types\tcategorical\tcategorical\n#S00\tNA\tx\n{rows}")
+    study = load(x=counts, metadata=path, group="arm")
+    assert (study.groups[0].levels, study.dropped) == (("NA", "None"), ())
+
+
+def test_read_table_keeps_a_sample_sheet(save, sheet):
+    sheet["code"] = ["1", "2b"] * 6
+    pd.testing.assert_frame_equal(read_table(save(sheet)), sheet, check_dtype=False)
+
+
+def test_read_table_is_oriented_by_known_samples(save, counts):
+    frame = read_table(save(counts.T), samples=["S03", "S01", "S99"])
+    assert frame.to_dict() == counts.loc[["S01", "S03"]].to_dict()
+
+
+def test_text_and_arrays_import_nothing_heavy(save, amounts):
+    program = f"""
+import sys, numpy
+from kerdaa_cli.data.load import Inputs, load_study
+load_study(Inputs(x=numpy.eye(6) + 1, group=[0, 1] * 3))
+assert "pyarrow" not in sys.modules
+load_study(Inputs(x={str(save(amounts))!r}))
+print([name for name in ("pandas", "scipy", "h5py") if name in sys.modules])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda data: writers.archive({"t.csv": data})])
+def test_an_archive_that_expands_past_the_limit(save, refusal, monkeypatch, pack):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 2**20)
+    assert "more than the limit of 1 MiB" in refusal(x=save(pack(b"0" * 2**21)))
+
+
+def test_too_many_samples(refusal):
+    assert "50,001 samples are over the limit of 50,000" in refusal(x=np.arange(50_001))
+
+
+def test_a_job_that_cannot_fit_is_refused_with_the_figure(monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "50")
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", "2")
+    monkeypatch.setattr(limits, "memory_limit", limits.memory_limit.__wrapped__)
+    limits.require_memory(100 * 2**20, "This test")
+    with pytest.raises(InputError, match=r"This test needs about 3\.0 GiB.*SLURM allocation allows 100 MiB"):
+        limits.require_memory(3 * 2**30, "This test")
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/slurm/job/step\n", {"slurm/job/step/memory.max": "max", "slurm/job/memory.max": "4096"}),
+        ("5:cpu:/other\n4:memory:/slurm/job\n", {"memory/slurm/memory.limit_in_bytes": "4096"}),
+        ("0::/not/mounted/here\n", {"memory.max": "4096"}),
+    ],
+)
+def test_a_parent_control_group_limits_memory(tmp_path, groups, files):
+    contents = {"proc/self/cgroup": groups, **{f"sys/fs/cgroup/{name}": text for name, text in files.items()}}
+    for name, text in contents.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert [size for size, _ in limits.cgroup_limits(tmp_path)] == [4096]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "one\tabout\ta\tb, c\ntwo\t\ta\t\t\n",
+        'one,a\ntwo,a\none,"b, c"\none,a\n',
+        "set\tfeature\none\ta\none\tb, c\ntwo\ta\n",
+        "Sets of 2024\nmetabolite;pathway\na;one\nb, c;one\na;two\n",
+    ],
+)
+def test_feature_sets(save, text):
+    assert (
+        read_sets(save(text))
+        == read_sets({"one": ["a", "b, c"], "two": "a"})
+        == {"one": ("a", "b, c"), "two": ("a",)}
+    )
+
+
+@pytest.mark.parametrize("text", ["", "one\ntwo\n", "one,a,b\ntwo,c,d\n"])
+def test_faulty_feature_sets(save, text):
+    with pytest.raises(InputError, match=r"table\.csv"):
+        read_sets(save(text))
