@@ -1,20 +1,23 @@
 """Numbers that only figures need. They are computed from the prepared study when a figure is drawn."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kerdaa_cli.analysis.comparison import comparison
 from kerdaa_cli.analysis.designs import design_of, second_table
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Study, Table
 from kerdaa_cli.stats.alignment import nuisance, without_nuisance
 from kerdaa_cli.stats.covariates import basis, residuals
-from kerdaa_cli.stats.design import Design
 from kerdaa_cli.stats.ordination import principal_coordinates
 from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.points import Points, measured
+from kerdaa_cli.stats.ranks import scaled_ranks
 
+NO_TEST = Settings(methods=(), permutations=0, seed=0)
 FOLDS = 10
 COMPONENTS = 50  # of each table, among which the axes of association are sought
 AXES_SAMPLES = 400  # in one group's picture
@@ -30,10 +33,19 @@ class AxisScores:
     rows: np.ndarray
     x: np.ndarray
     y: np.ndarray
+    units: int  # the independent subjects, or else samples, among them
 
     @property
     def correlation(self) -> float:
         return float(np.mean(self.x * self.y))
+
+    @property
+    def chance(self) -> float:
+        """About the 95% range of `correlation` for independent tables.
+
+        Each sample helps to fit the others' axes, which about doubles an ordinary correlation's variance.
+        """
+        return min(3 / math.sqrt(self.units), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +57,23 @@ class Ordination:
     shares: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class FeatureView:
+    """Some features of X and of Y by name, as a comparison of groups sees them, and each row's group."""
+
+    x: Mapping[str, np.ndarray]
+    y: Mapping[str, np.ndarray]
+    groups: np.ndarray
+
+    def correlations(self, group: int) -> np.ndarray:
+        """Spearman's, with X's features in rows."""
+        own = self.groups == group
+        r, s = (
+            scaled_ranks(np.column_stack(list(t.values())), self.groups)[:, own] for t in (self.x, self.y)
+        )
+        return r @ s.T / own.sum()
+
+
 def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisScores | None:
     """The X and Y directions of greatest covariance among these samples, by cross-fitting.
 
@@ -54,7 +83,7 @@ def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisS
     """
     tables = study.x, second_table(study)
     rows = _thinned(rows, min(AXES_SAMPLES, *(_affordable(table, 2 * pictures) for table in tables)))
-    design, one_group = _design(study).take(rows), np.zeros(len(rows), dtype=int)
+    design, one_group = design_of(study, NO_TEST).take(rows), np.zeros(len(rows), dtype=int)
     x, y = (
         principal_coordinates(without_nuisance(_points(table, rows), one_group, design), COMPONENTS)[0]
         for table in tables
@@ -66,7 +95,10 @@ def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisS
     scores = _cross_fitted(x, y, folds, nuisance(one_group, design))
     scores -= scores.mean(axis=1, keepdims=True)
     spread = scores.std(axis=1, keepdims=True)
-    return AxisScores(rows, *(scores / spread)) if spread.all() else None
+    if not spread.all():
+        return None
+    scores /= spread
+    return AxisScores(rows, scores[0], scores[1], int(subjects.max()) + 1)
 
 
 def _cross_fitted(x: np.ndarray, y: np.ndarray, folds: np.ndarray, q: np.ndarray | None) -> np.ndarray:
@@ -89,12 +121,17 @@ def _cross_fitted(x: np.ndarray, y: np.ndarray, folds: np.ndarray, q: np.ndarray
 def ordination(study: Study) -> Ordination:
     """Principal coordinates of X, free of any covariates, as a k-sample test sees it. No label is used."""
     rows = _thinned(np.arange(len(study.ids)), min(ORDINATION_SAMPLES, _affordable(study.x, 1)))
-    points = Pairing(_points(study.x, rows), [], _design(study).take(rows)).x
+    points = Pairing(_points(study.x, rows), [], design_of(study, NO_TEST).take(rows)).x
     return Ordination(rows, *principal_coordinates(points, 2))
 
 
-def _design(study: Study) -> Design:
-    return design_of(study, Settings((), 0, 0))
+def feature_view(study: Study, x_names: Sequence[str], y_names: Sequence[str]) -> FeatureView:
+    def only(table: Table, names: Sequence[str]) -> Table:
+        return replace(table, values=table.values[:, [table.features.index(name) for name in names]])
+
+    c = comparison(replace(study, x=only(study.x, x_names), y=only(second_table(study), y_names)), NO_TEST)
+    x, y = dict(zip(x_names, c.x.values.T, strict=True)), dict(zip(y_names, c.y.values.T, strict=True))
+    return FeatureView(x, y, c.groups)
 
 
 def _affordable(table: Table, shared_among: int) -> int:

@@ -8,6 +8,7 @@ from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import counted
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats.rank_pairs import KEPT_PER_SCORE
+from kerdaa_cli.stats.sequential import ENOUGH
 
 HSIC = "Hilbert–Schmidt independence criterion (HSIC; Gretton et al., 2005)"
 UNBIASED_HSIC = (
@@ -15,6 +16,7 @@ UNBIASED_HSIC = (
 )
 KERNELS = "a Gaussian kernel (median bandwidth) and a linear kernel"
 CAUCHY = "the Cauchy rule (Liu and Xie, 2020)"
+RANKED_SUM = "ranking the sum of their reciprocal p-values among the permutations"
 FDR = "false discovery rates (Benjamini and Hochberg, 1995)"
 ALIGNED = "Within each group, each table was centred and scaled to unit total variance."
 DIFFERENTIAL = {
@@ -124,9 +126,8 @@ def _dependence(result: Result, question: str) -> list[str]:
             f"{'We also applied' if number else f'We tested {question} with'} {DEPENDENCE[method]}."
         )
         if method == "hsic":
-            by_rank = "ranking the sum of their reciprocal p-values among the permutations"
             permuted = having(result.results, method=method, p_source="permutation")
-            sentences.append(f"The two kernels were combined by {by_rank if permuted else CAUCHY}.")
+            sentences.append(f"The two kernels were combined by {RANKED_SUM if permuted else CAUCHY}.")
     if having(result.results, p_source="pearson3"):
         sentences.append(
             "In place of permutations, p-values were approximated by a Pearson type III curve with the "
@@ -185,6 +186,39 @@ def _qq(result: Result) -> list[str]:
     ]
 
 
+def _pairs(result: Result) -> list[str]:
+    return [
+        *_averaged(result),
+        f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature, we "
+        "took the difference between the groups' Fisher-transformed Spearman correlations over its standard "
+        "error (two-sided), shrinking the correlations of features that had few values outside their "
+        "largest tie. Features were replaced by their quantiles within each group, and ranked afresh for "
+        "every permutation.",
+        "False discovery rates were estimated from the permuted statistics of all pairs pooled, and "
+        "family-wise p-values from each permutation's largest statistic (Westfall and Young, 1993).",
+    ]
+
+
+def _scan(result: Result) -> list[str]:
+    scanned, whole = ("X", "Y") if result.options["by"] == "x" else ("Y", "X")
+    tested = counted(len(result.results), "feature set" if result.options["sets"] else "feature")
+    if study_of(result).groups:
+        test = (
+            f"for a difference between groups in its association with the whole of {whole}, by the strength "
+            f"and pattern components of {DIFFERENTIAL['calibrated']}, under {KERNELS}. {ALIGNED} That uses "
+            "the group labels, so the p-values are approximate."
+        )
+    else:
+        test = f"for association with the whole of {whole}, by {DEPENDENCE['hsic']}."
+    return [
+        *_averaged(result),
+        f"We tested each of {tested} of {scanned} {test}",
+        f"The components were combined by {RANKED_SUM}.",
+        f"A test stopped early once more than {ENOUGH} arrangements were as extreme as the observed one "
+        f"(Besag and Clifford, 1991), and the p-values were turned into {FDR}.",
+    ]
+
+
 def _power(result: Result) -> list[str]:
     options = result.options
     fixed = ", ".join(f"{name} = {value}" for name, value in options["parameters"].items())
@@ -209,6 +243,8 @@ TESTS: dict[str, Callable[[Result], list[str]]] = {
     "hsic": _hsic,
     "ksample": _ksample,
     "qq": _qq,
+    "pairs": _pairs,
+    "scan": _scan,
     "power": _power,
     "inspect": lambda result: ["No test was run."],
 }

@@ -99,9 +99,8 @@ def _adjustment(result: Result, study: Study) -> list[str]:
         sentences.append(f"We projected {names} out of {target} by least squares.")
     if "--strata" in design_options(study) and study.strata:
         sentences.append(
-            f"The strata were the {len(study.strata.levels):,} levels of {study.strata.name}"
-            + ", and we subtracted the mean of each one that had three or more independent samples"
-            + "."
+            f"The strata were the {len(study.strata.levels):,} levels of {study.strata.name}, and we "
+            "subtracted the mean of each one that had three or more independent samples."
         )
     return sentences
 
@@ -120,8 +119,8 @@ def _permutations(result: Result) -> list[str]:
         ways.append(
             "where the design allowed no more, " * bool(drawn) + f"all {_span(exact)} possible arrangements"
         )
-    sentences = [f"We permuted {moved}, using {' or, '.join(ways)}."]
-    if others:
+    sentences = [f"We permuted {moved}, using {'up to ' * (result.command == 'scan')}{' or, '.join(ways)}."]
+    if others and result.command != "scan":
         sentences.append(f"Some of the later tests used {_span(others)} permutations instead.")
     if result.command != "qq":
         sentences.append(

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from kerdaa_cli.errors import listed
 from kerdaa_cli.report.figures import plates
+from kerdaa_cli.report.figures.marks import lowest_rank
 from kerdaa_cli.report.figures.plate import Plate
 from kerdaa_cli.report.methods_text import methods_text
 from kerdaa_cli.report.preparation import preparation
@@ -43,6 +44,7 @@ def to_html(result: Result, command_line: str) -> bytes:
         keep_trailing_newline=True,
     )
     environment.filters["around_commands"] = re.compile("`(kerdaa [a-z]+)`").split
+    environment.filters["lowest_rank"] = lowest_rank
     summary, figures = summarise(result), plates(result)
     page = environment.get_template("page.html").render(
         command=result.command,

@@ -10,6 +10,8 @@ REFERENCES = {
     "Benjamini and Hochberg, 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
     "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B "
     "57:289–300.",
+    "Besag and Clifford, 1991": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
+    "Biometrika 78:301–304.",
     "Cho et al., 2009": "Cho SB, Kim J, Kim JH (2009). Identifying set-wise differential co-expression in "
     "gene expression microarray data. BMC Bioinformatics 10:109.",
     "Gretton et al., 2005": "Gretton A, Bousquet O, Smola A, Schölkopf B (2005). Measuring statistical "
@@ -38,6 +40,8 @@ REFERENCES = {
     "dissimilarities. Annals of Statistics 42:2382–2412.",
     "Vogelstein et al., 2019": "Vogelstein JT, Bridgeford EW, Wang Q, Priebe CE, Maggioni M, Shen C (2019). "
     "Discovering and deciphering relationships across disparate data modalities. eLife 8:e41690.",
+    "Westfall and Young, 1993": "Westfall PH, Young SS (1993). Resampling-based multiple testing: examples "
+    "and methods for p-value adjustment. Wiley, New York.",
     "Wilson, 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
     "Journal of the American Statistical Association 22:209–212.",
 }

@@ -32,8 +32,8 @@ def axes_plate(result: Result, most: int = MAX_PANELS) -> Plate:
     caption = (
         "Each point is a sample, on the directions in X and in Y that covary most. It is placed on axes that "
         f"were fitted without {'its subject' if study.subject else 'it'} (cross-fitting), so unrelated "
-        "tables give a shapeless cloud, and r can fall below 0 by chance. The picture shows one linear "
-        "association and is not the test."
+        "tables give a shapeless cloud, with a correlation r that is mostly within the range marked as "
+        "chance. The picture shows one linear association and is not the test."
     )
     if study.groups:
         caption += " Each group has its own axes, so equal slopes need not involve the same features."
@@ -50,7 +50,8 @@ def _scatter(scores: AxisScores | None, size: int, number: int, reach: float, ax
     if scores:
         count = len(scores.rows)
         cloud(axes, scores.x, scores.y, count, **look(number))
-        note = f"r = {scores.correlation:.2f}, {count:,}{f' of {size:,}' * (count < size)} samples"
+        note = f"r = {scores.correlation:.2f} (chance ±{scores.chance:.2f}), n = {count:,}"
+        note += f" of {size:,}" * (count < size)
     axes.text(0.03, 0.99, note, transform=axes.transAxes, va="top", fontsize=8)
     axes.set(xlim=(-reach, reach), ylim=(-reach, 1.15 * reach))
     axes.set(xlabel="Leading axis of X (standardised)", ylabel="Leading axis of Y (standardised)")

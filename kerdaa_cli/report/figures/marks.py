@@ -30,6 +30,12 @@ def look(number: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "marker": SHAPES[(place + turn) % len(SHAPES)]}
 
 
+def lowest_rank(name: str) -> str:
+    """The end of a lineage. Any other name stays as it is."""
+    lowest = _LOWEST_RANK.search(name)
+    return "…" + lowest.group() if lowest else name
+
+
 def label(text: str, width: int = 22, lines: int = 2) -> str:
     """Users' text, wrapped. If too long, a lineage loses its higher ranks, and other text its middle."""
     text = printable(text)
@@ -37,8 +43,8 @@ def label(text: str, width: int = 22, lines: int = 2) -> str:
     if len(text) <= width:
         return text
     room = width * lines
-    if len(text) > room and (lowest := _LOWEST_RANK.search(text)):
-        text = "…" + lowest.group()
+    if len(text) > room:
+        text = lowest_rank(text)
     if len(text) > room:
         text = text[: room // 2] + "…" + text[room // 2 + 1 - room :]
     by_words = textwrap.wrap(text, width)
@@ -106,6 +112,6 @@ def bars(
     axes.set_xlabel(measure)
 
 
-def colour_bar(axes: "Axes", image: Any, measure: str) -> None:
-    bar = axes.figure.colorbar(image, ax=axes, label=measure, aspect=25)
+def colour_bar(axes: "Axes", image: Any, measure: str, side: str = "right") -> None:
+    bar = axes.figure.colorbar(image, ax=axes, label=measure, aspect=25, location=side, pad=0.03)
     bar.ax.locator_params(nbins=4)

@@ -1,0 +1,131 @@
+import hashlib
+import html
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kerdaa_cli as kerdaa
+from kerdaa_cli.analysis.dependence_methods import K_SAMPLE
+from kerdaa_cli.analysis.differential_methods import METHODS
+from kerdaa_cli.data import inputs
+from kerdaa_cli.data.study import Dropped
+from kerdaa_cli.report import methods_tests
+from kerdaa_cli.report.methods_text import TRANSFORMS, methods_text
+from kerdaa_cli.report.page import to_html
+from kerdaa_cli.report.summary import summarise
+from tests.report.pictured import CASES, COUNTS, NAMED_X, TWO, result_of
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+EXAMPLE = Path(__file__).parents[2] / "example_data"
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_result_has_a_whole_page(case):
+    result = result_of(case)
+    page = to_html(result, "kerdaa").decode()
+    assert f"<h1>{summarise(result).question}</h1>" in html.unescape(page)
+    assert page.count("<svg") == sum(CASES[case][1])
+    assert "<script" not in page and "\x1b" not in page
+    ids = re.findall(r' id="([^"]*)"', page)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:href="|url\()#(\w+)', page)) <= set(ids)
+
+
+def test_the_example_leads_with_its_answer_and_ends_with_its_checksums():
+    x, y = EXAMPLE / "taxa.csv", EXAMPLE / "metab.csv"
+    result = kerdaa.differential_association(x, y, "arm", permutations=199)
+    page = to_html(result, "kerdaa test --x 'a <b>.csv'")
+    parts = [
+        "It is stronger in treated than in placebo.",
+        "<table>",
+        "<figure>",
+        "transform clr",
+        "(Song and Wu, 2024)",
+        "Song H, Wu MC (2024)",
+        "kerdaa test --x &#39;a &lt;b&gt;.csv&#39;",
+        f"numpy {np.__version__}",
+        *(f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path}" for path in (x, y)),
+    ]
+    places = [page.decode().index(part) for part in parts]
+    assert places == sorted(places)
+    assert to_html(result, "kerdaa test --x 'a <b>.csv'") == page
+
+
+def test_a_page_does_not_grow_with_the_study():
+    result = result_of("hsic, labels")
+    dropped = tuple(Dropped(f"sample {i}", f"reason {i}") for i in range(50_000))
+    large = replace(
+        result,
+        study=replace(result.study, dropped=dropped),
+        notes=[f"note {i}" for i in range(50_000)],
+        arrays={**result.arrays, ("", "mgc", "map"): np.random.default_rng(0).normal(size=(2000, 2000))},
+    )
+    assert len(to_html(large, "")) < 300_000
+
+
+def test_a_table_folds_a_lineage_and_keeps_all_of_it():
+    lineage = "d__Bacteria;p__Firmicutes;c__Clostridia;g__Blautia"
+    table = NAMED_X.rename(columns={"$x$": lineage})
+    page = to_html(kerdaa.ksample(table, TWO, method="anova", permutations=0), "").decode()
+    assert f"<details><summary>…g__Blautia</summary>{lineage}</details>" in page
+
+
+def test_two_thousand_points_stay_small():
+    x = np.random.default_rng(0).normal(size=(2000, 3))
+    result = kerdaa.ksample(x, np.arange(2000) % 4, method="manova", permutations=0)
+    assert len(to_html(result, "")) < 500_000
+
+
+@pytest.mark.parametrize(
+    ("case", "said", "unsaid"),
+    [
+        (
+            "test",
+            ["A, n = 36", "99 random permutations (seed 0)", "Spearman", "approximate"],
+            ["Cauchy", "Holm"],
+        ),
+        ("test, no permutations", ["normal distribution", "Cauchy"], ["permuted", "pattern", "Spearman"]),
+        (
+            "test, exact",
+            ["10 subjects", "averaged", "all 252 possible", "was 0.00794"],
+            ["random", "Spearman"],
+        ),
+        ("test, adjusted", ["least squares", "within strata"], ["subjects"]),
+        ("test, distances", ["X was given as a distance matrix"], ["Spearman"]),
+        ("test, pairwise song-wu", ["normal approximation", "Holm"], ["calibrated", "all groups"]),
+        ("test, three groups", ["all groups"], ["Holm"]),
+        ("hsic, no permutations", ["Pearson type III", "Cauchy"], ["We permuted"]),
+        ("hsic, labels", ["Székely", "Vogelstein", "one half"], ["Gretton"]),
+        ("hsic, by group", ["no correction"], ["Holm"]),
+        ("ksample", ["Bray–Curtis", "PERMANOVA", "Anderson, 2006"], ["one-hot", "Hellinger"]),
+        ("ksample, labels", ["Benjamini", "F distribution"], ["permut"]),
+        ("ksample, multiway", ["jointly", "one-hot"], []),
+        ("pairs, averaged", ["36 pairs", "averaged", "Westfall"], ["Benjamini"]),
+        ("scan, labels", ["6 features of Y", "calibrated", "up to 299 random", "Benjamini"], ["later tests"]),
+        ("scan, no groups", ["20 features of X", "whole of Y", "Besag"], ["calibrated"]),
+        ("power", ["4 data sets", "Wilson", "without permutations"], ["We analysed"]),
+        ("inspect", ["No test was run"], ["permut"]),
+    ],
+)
+def test_the_methods_say_what_ran_and_nothing_else(case, said, unsaid):
+    methods = methods_text(result_of(case))
+    assert [words for words in said if words not in methods.paragraph] == []
+    assert [words for words in unsaid if words in methods.paragraph] == []
+    cited = set(re.findall(r"[(;] ?([A-Z][\w-]+)[^();]*, (\d{4})(?=[;)])", methods.paragraph))
+    assert cited == {re.match(r"(\S+).*?\((\d{4})\)", reference).groups() for reference in methods.references}
+
+
+def test_the_methods_give_the_transform_and_the_filling():
+    counts = COUNTS.astype(float)
+    counts[0, 1] = np.nan
+    paragraph = methods_text(kerdaa.ksample(counts, TWO, missing="zero", permutations=19)).paragraph
+    assert "1 missing value by zero" in paragraph and "Hellinger" in paragraph
+
+
+def test_every_method_and_transform_has_its_words():
+    assert set(methods_tests.DIFFERENTIAL) == set(METHODS)
+    assert set(methods_tests.DEPENDENCE) == set(K_SAMPLE)
+    assert set(TRANSFORMS) == set(inputs.TRANSFORMS) - {"auto"}
