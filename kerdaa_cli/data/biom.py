@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,6 +31,7 @@ def from_json(data: bytes, source: Source) -> Sheet:
 def from_hdf5(data: bytes, source: Source) -> Sheet:
     import h5py
 
+    _check_heaps(data)
     with h5py.File(io.BytesIO(data), "r") as file:
 
         def read(path: str) -> np.ndarray:
@@ -45,6 +48,19 @@ def from_hdf5(data: bytes, source: Source) -> Sheet:
         taxonomy = "observation/metadata/taxonomy"
         lineages = read(taxonomy).tolist() if taxonomy in file else [""] * len(features)
     return _sheet(source, features, samples, values, lineages)
+
+
+def _check_heaps(data: bytes) -> None:
+    """Refuse a damaged heap of strings: the HDF5 library loops for ever on an entry of no length."""
+    for heap in re.finditer(rb"GCOL\x01", data):
+        (length,) = struct.unpack_from("<Q", data, heap.start() + 8)
+        entry, end = heap.start() + 16, heap.start() + length
+        while entry + 16 <= end <= len(data):
+            index, size = struct.unpack_from("<H6xQ", data, entry)
+            # Entry 0 is the free space, and its size counts its own header.
+            entry += 16 + (size + 7) // 8 * 8 if index else size
+            if entry > end or not (index or size):
+                raise ValueError("its names are damaged")
 
 
 def _zeros(source: Source, features: Sequence[Any], samples: Sequence[Any]) -> np.ndarray:

@@ -119,13 +119,15 @@ def _ranked(inputs: Sequence[Sequence[View]], spell: Callable[[str], str]) -> li
 
 
 def _as_plausibly_flipped(views: Sequence[View], others: Sequence[View]) -> list[str]:
-    """The tables that `others` reads the other way round, if its IDs match too and no heading rules it out."""
+    """The tables that `others` turns round, if its IDs match too and nothing speaks against it."""
     flipped = [
         (view, other)
         for view, other in zip(views, others, strict=True)
         if view.transposed != other.transposed
     ]
     if not flipped or any(other.weight <= UNLIKELY < view.weight for view, other in flipped):
+        return []
+    if any(len(set(other.ids)) < 0.9 * len(other.ids) for _, other in flipped):
         return []
     shared = len(set(others[0].ids).intersection(*(other.ids for other in others[1:])))
     return (

@@ -139,3 +139,10 @@ def test_damaged_copies_of_the_corpus(forms, save):
             if path.parent.name == case["name"]:
                 for data in damaged(path.read_bytes(), rng, 2):
                     assert_sound_or_refused(**{**paths, key: save(data)}, group=case["group"])
+
+
+def test_a_damaged_hdf5_heap_is_refused_before_the_library_loops(save, refusal, counts):
+    data = bytearray(WRITERS["biom hdf5"](counts))
+    first_entry = data.index(b"GCOL") + 16
+    data[first_entry : first_entry + 16] = bytes(16)
+    assert "names are damaged" in refusal(x=save(bytes(data)))
