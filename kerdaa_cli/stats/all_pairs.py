@@ -20,6 +20,7 @@ CACHED_CELLS = 1 << 16  # statistics in hand at once
 RANKED_CELLS = 1 << 22  # samples × features × labellings in hand at once
 PART_COST = 5 * 10**9  # in multiplications: a fraction of a second
 STEPS = 256  # for each unit of the statistic, at which the pooled null is counted
+DAMPING = 0.5  # gives sparse features about a normal tail near z = 5
 TIE = 1e-5  # single precision errs by less
 
 Tile = tuple[slice, slice]
@@ -64,16 +65,26 @@ class Counts:
     histogram: np.ndarray
 
 
+def damping(group: GroupRanks, tied_share: np.ndarray) -> np.ndarray:
+    """At [b, feature]: 1 without ties, and less for mostly zeros. A correlation is shrunk by its root.
+
+    A few non-zero values can coincide by chance, far more often than Fisher's z expects. That tail grows
+    as γ²/√g, where γ is the feature's skewness, which is about that of the indicator of its largest tie.
+    """
+    g = group.sizes[:, None]
+    # The group with fewer zeros must be damped as much as the mixed groups that it is set against.
+    tied = np.maximum(group.largest_tie, tied_share * g)
+    squared_skewness = (tied - 1).clip(0) ** 2 / (g * (g - tied).clip(1))
+    return 1 / (1 + DAMPING * squared_skewness / np.sqrt(g))
+
+
 class _Odds:
     """exp(2·atanh r) = (1 + r)/(1 − r) within one group, for the first `p` features against the rest."""
 
-    def __init__(self, group: GroupRanks, p: int, dtype: Precision) -> None:
+    def __init__(self, group: GroupRanks, damped: np.ndarray, p: int, dtype: Precision) -> None:
         ranks, g = group.ranks.astype(dtype), group.sizes[:, None].astype(float)
-        # A few non-zero values can coincide by chance, which Fisher's z would take for a vast correlation.
-        # With k values outside its largest tie a feature is shrunk by √(k/(k+1)), relative to an untied one.
-        k = g - group.largest_tie
         squares = np.einsum("bif,bif->bf", ranks, ranks).clip(1)
-        weights = np.sqrt(k / (k + 1) * g / (g - 1) / squares).astype(dtype, order="C")
+        weights = np.sqrt(damped / squares).astype(dtype, order="C")
         self.x, self.y = ranks[..., :p].swapaxes(1, 2), ranks[..., p:]
         self.x_weights, self.y_weights = weights[:, :p, None], weights[:, None, p:]
         # Perfect agreement counts as half a step beyond the nearest value that untied ranks can give.
@@ -95,7 +106,8 @@ def changes(
 ) -> Iterator[tuple[slice, slice, np.ndarray]]:
     """(atanh r_A − atanh r_B) over its standard error, at [b, i, j], for runs of labellings and rows."""
     groups = [reranker(labels == code) for code in (0, 1)]
-    a, b = (_Odds(group, p, dtype) for group in groups)
+    damped = np.minimum(*(damping(group, reranker.tied_share) for group in groups))  # equal r stay equal
+    a, b = (_Odds(group, damped, p, dtype) for group in groups)
     scales = (0.5 / fisher_scale(*(group.sizes for group in groups))).astype(dtype)[:, None, None]
     q = a.y.shape[2]
     for draws, rows in product(spans(len(labels), CACHED_CELLS // (p * q)), spans(p, CACHED_CELLS // q)):

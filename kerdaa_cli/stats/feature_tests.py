@@ -16,6 +16,7 @@ from kerdaa_cli.stats.hsic import unit_kernel
 from kerdaa_cli.stats.kernels import BOTH, kernels
 from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.ranks import scaled_ranks
 from kerdaa_cli.stats.resampling import evaluate
 from kerdaa_cli.stats.sequential import Stopped, looks, stop_early
 from kerdaa_cli.stats.work import spans
@@ -43,7 +44,7 @@ class _Window(Labellings):
 
 
 class ChangeTest:
-    """Strength and pattern under both kernels, as in the calibrated test."""
+    """The calibrated test's strength and pattern under both kernels, of features ranked in each group."""
 
     components = tuple(product(BOTH, ("strength", "pattern")))
 
@@ -66,7 +67,9 @@ class ChangeTest:
         return made
 
     def _nulls(self, part: Points) -> Iterator[np.ndarray]:
-        both = zip(self.kernels, self._kernels(part), strict=True)
+        # One outlier can set a single feature's scale in its group, and aligning that would fake a change.
+        ranked = replace(part, values=scaled_ranks(part.values, self.groups).T)
+        both = zip(self.kernels, self._kernels(ranked), strict=True)
         contrasts: list[Callable[..., Contrast]] = [
             cache(partial(Contrast, k, l, self.draws)) for k, l in both
         ]

@@ -48,6 +48,7 @@ class Reranker:
             ordered = feature[self.order[:, column]]
             below[:, column] = np.searchsorted(ordered, feature)
             through[:, column] = np.searchsorted(ordered, feature, side="right")
+        self.tied_share = (through - below).max(axis=0) / n
         self.below, self.through = (places * count + np.arange(count) for places in (below, through))
         self.whole = np.min_scalar_type(-2 * n - 1)
 

@@ -1,0 +1,238 @@
+"""The error rates, power and speed of `pairs` and `scan`.
+
+    python -m benchmarks.discoveries pairs|scan [--datasets N] [--only TEXT]
+    python -m benchmarks.discoveries speed
+
+The rows on SINHA and KIM need KERDAA_STUDIES, the folder of public studies.
+"""
+
+import argparse
+import os
+import resource
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import kerdaa_cli as kerdaa
+
+PLANTED = 4
+SHAPES = {"pairs": (70, 70), "scan": (8, 30)}  # features of X and Y
+PERMUTATIONS = 199  # scan raises it to 1,499 for 30 features
+AS_GIVEN = {"x_transform": "none", "y_transform": "none"}
+
+
+@dataclass(frozen=True)
+class Data:
+    """The first PLANTED features of Y changed with the same features of X, if anything did."""
+
+    x: pd.DataFrame
+    y: pd.DataFrame
+    group: pd.Series
+    design: dict[str, pd.Series] = field(default_factory=dict)
+
+
+def simulated(command: str, seed: int, strength: float, **parameters: object) -> Data:
+    p, q = SHAPES[command]
+    setting = {"features": p, "y_features": q, "planted": PLANTED, "dependence": -strength} | parameters
+    study = kerdaa.simulate("planted-pairs", effect=2 * strength, seed=seed, **setting)
+    design = {"subject": study.metadata["subject"]} if "subject" in study.metadata else {}
+    return Data(study.x, study.y, study.metadata["group"], design)
+
+
+def shifted(command: str, seed: int, strength: float) -> Data:
+    data = simulated(command, seed, strength, samples=(20, 40))
+    x, y = (
+        table.mul(1 + (data.group == "B"), axis=0).add(3 * (data.group == "B"), axis=0)
+        for table in (data.x, data.y)
+    )
+    return replace(data, x=x, y=y)
+
+
+def detected_less(command: str, seed: int, strength: float) -> Data:
+    """80% zeros in A, and 40% in B."""
+    data = simulated(command, seed, strength, samples=(60, 30))
+    limit = np.where(data.group == "A", 0.84, -0.25)
+    x, y = (table.sub(limit, axis=0).clip(lower=0) for table in (data.x, data.y))
+    return replace(data, x=x, y=y)
+
+
+def by_design(command: str, seed: int, strength: float, *, scenario: str, **parameters: object) -> Data:
+    """A scenario's null. In B, the planted features of Y are then mirrored, which reverses a correlation."""
+    p, q = SHAPES[command]
+    study = kerdaa.simulate(scenario, effect=0, dependence=0.8, features=q, seed=seed, **parameters)
+    sheet, y = study.metadata, study.y.copy()
+    design = {
+        option: sheet[column]
+        for option, column in (("subject", "subject"), ("strata", "batch"))
+        if column in sheet
+    }
+    if scenario == "covariates":
+        design["adjust"] = sheet.filter(like="covariate")
+    if strength:
+        # The covariates and batches must act alike in both groups, so only the rest is mirrored.
+        nuisance = pd.get_dummies(sheet.filter(regex="group|batch|covariate")).to_numpy(float)
+        first = y.iloc[:, :PLANTED].to_numpy()
+        rest = first - nuisance @ np.linalg.lstsq(nuisance, first)[0]
+        y.iloc[:, :PLANTED] = first - 2 * rest * (sheet["group"] == "B").to_numpy()[:, None]
+    return Data(study.x.iloc[:, :p], y, sheet["group"], design)
+
+
+@cache
+def public_tables(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Taxa and metabolites, after the default transforms."""
+    folder = Path(os.environ["KERDAA_STUDIES"]) / name
+    study = kerdaa.inspect(folder / "genera.tsv", folder / "mtb.tsv").study
+    return study.x.values, study.y.values
+
+
+def public(
+    command: str, seed: int, strength: float, *, name: str, sizes: tuple[int, int], swap: bool = False
+) -> Data:
+    """Random groups and features of a public study. A planted feature keeps its values, in a new order."""
+    rng, n = np.random.default_rng(seed), sum(sizes)
+    tables = public_tables(name)[:: -1 if swap else 1]
+    rows = rng.permutation(len(tables[0]))[:n]
+    counts = (None, SHAPES["scan"][1]) if command == "scan" else SHAPES[command]
+    x, y = (
+        table[rows][:, rng.permutation(table.shape[1])[:count]]
+        for table, count in zip(tables, counts, strict=True)
+    )
+    sign = np.repeat([-1, 1], sizes)
+    for j in range(PLANTED if strength else 0):
+        if command == "scan":  # against a whole real table, follow its main axis
+            axis = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)[0][:, 0]
+            leader = stats.norm.ppf(stats.rankdata(axis) / (n + 1))
+        else:  # a fresh order, so that no other pair changes with this one
+            leader = rng.normal(size=n)
+            x[np.argsort(leader), j] = np.sort(x[:, j])
+        follower = sign * strength * leader + np.sqrt(1 - strength**2) * rng.normal(size=n)
+        y[np.argsort(follower), j] = np.sort(y[:, j])
+    return Data(
+        pd.DataFrame(x).add_prefix("x"),
+        pd.DataFrame(y).add_prefix("y"),
+        pd.Series(np.repeat(["A", "B"], sizes)),
+    )
+
+
+Maker = Callable[[str, int, float], Data]
+SINHA, KIM = (partial(public, name=name) for name in ("SINHA_CRC_2016", "KIM_ADENOMAS_2020"))
+CASES: dict[str, tuple[Maker, float]] = {  # and the planted correlation, which is − in A and + in B
+    "20/60": (partial(simulated, samples=(20, 60)), 0.6),
+    "8/12": (partial(simulated, samples=(8, 12)), 0.9),
+    "60% zeros, 20/60": (partial(simulated, samples=(20, 60), margin="zero-heavy"), 0.7),
+    "80% and 40% zeros, 60/30": (detected_less, 0.7),
+    "other pairs at 0.8, 15/45": (partial(simulated, samples=(15, 45), background=0.8), 0.7),
+    "B shifted and scaled, 20/40": (shifted, 0.6),
+    "subjects, 20/25, 2 to 4 visits": (partial(simulated, samples=(20, 25), visits=2, extra_visits=2), 0.6),
+    "subjects, 8/12, 4 visits": (partial(simulated, samples=(8, 12), visits=4), 0.9),
+    "before and after, 25": (partial(by_design, scenario="paired", samples=25), 0.8),
+    "batches, 32/32": (partial(by_design, scenario="batches", samples=32), 0.8),
+    "covariates, 30/30": (partial(by_design, scenario="covariates", samples=30), 0.8),
+    "SINHA, 20/50": (partial(SINHA, sizes=(20, 50)), 0.6),
+    "KIM, 20/50": (partial(KIM, sizes=(20, 50)), 0.6),
+    "KIM swapped, 20/50": (partial(KIM, sizes=(20, 50), swap=True), 0.6),
+}
+
+
+def fisher_z(data: Data) -> set[tuple[str, str]]:
+    """The usual analysis: Fisher's z on Spearman correlations, then Benjamini and Hochberg at 0.1."""
+    z, variance = [], 0.0
+    for level in "AB":
+        own = (data.group == level).to_numpy()
+        r, s = (stats.rankdata(table[own], axis=0) - (own.sum() + 1) / 2 for table in (data.x, data.y))
+        r, s = (ranks / np.linalg.norm(ranks, axis=0).clip(1e-9) for ranks in (r, s))
+        z.append(np.arctanh((r.T @ s).clip(-0.9999, 0.9999)))
+        variance += 1 / (own.sum() - 3)
+    q = stats.false_discovery_control(2 * stats.norm.sf(np.abs(z[0] - z[1]) / np.sqrt(variance)), axis=None)
+    return {(data.x.columns[i], data.y.columns[j]) for i, j in np.argwhere(q.reshape(z[0].shape) <= 0.1)}
+
+
+def discoveries(command: str, data: Data, seed: int) -> dict[str, set]:
+    """What each rule finds."""
+    options = {"permutations": PERMUTATIONS, "seed": seed, "threads": 1, **AS_GIVEN, **data.design}
+    if command == "scan":
+        rows = kerdaa.scan(data.x, data.y, data.group, **options).results
+        return {"q": {row["feature"] for row in rows if row["q_value"] <= 0.1}}
+    rows = kerdaa.pairs(data.x, data.y, data.group, top=200, **options).results
+    found = {
+        rule: {(row["x_feature"], row["y_feature"]) for row in rows if row[column] <= level}
+        for rule, column, level in (("q", "q_value", 0.1), ("family-wise", "p_familywise", 0.05))
+    }
+    return {**found, "Fisher": fisher_z(data)}
+
+
+def rates(command: str, make: Maker, strength: float, datasets: int) -> dict[str, float]:
+    """Each rule's error rate and power. With nothing planted, the FDR is the chance of any discovery."""
+    records = []
+    for seed in range(datasets):
+        data = make(command, 2 * seed + bool(strength), strength)
+        changed = list(zip(data.x.columns, data.y.columns, strict=False))[: PLANTED if strength else 0]
+        truth = set(changed) if command == "pairs" else {feature for _, feature in changed}
+        record = {}
+        for rule, found in discoveries(command, data, seed).items():
+            false = len(found - truth)
+            record[f"{rule} error"] = false > 0 if rule == "family-wise" else false / max(len(found), 1)
+            if truth:
+                record[f"{rule} power"] = len(found & truth) / len(truth)
+        records.append(record)
+    return pd.DataFrame(records).astype(float).mean().to_dict()
+
+
+def study(command: str, datasets: int, only: str) -> None:
+    """Half as many data sets have planted changes, since those rates vary less."""
+    for name, (make, strength) in CASES.items():
+        if only in name and ("KERDAA_STUDIES" in os.environ or not name.startswith(("SINHA", "KIM"))):
+            for title, found in (
+                ("no change", rates(command, make, 0, datasets)),
+                ("planted", rates(command, make, strength, datasets // 2)),
+            ):
+                print(f"{name:32}{title:11}", ", ".join(f"{k} {v:.3f}" for k, v in found.items()), flush=True)
+
+
+def timed(title: str, call: Callable[[], object]) -> float:
+    wall, cpu = time.perf_counter(), time.process_time()
+    call()
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{title}: {wall:.1f} s, {cpu:.1f} CPU s, peak so far {peak:.0f} MiB", flush=True)
+    return cpu
+
+
+def speed() -> None:
+    """N = 200, 200 × 500 features and 9,999 permutations, on two threads."""
+    made = kerdaa.simulate("planted-pairs", samples=100, features=200, y_features=500, planted=5)
+    x, y, group = made.x, made.y, made.metadata["group"]
+    options = {"threads": 2, **AS_GIVEN}
+    timed("pairs", lambda: kerdaa.pairs(x, y, group, **options))
+    one_by_one = timed(
+        "differential_association, 500 times",
+        lambda: [kerdaa.differential_association(x, y[[name]], group, **options).p_value for name in y],
+    )
+    for count in (0, 5, 25):  # a plain change takes every permutation, so the time depends on their number
+        changed = y.iloc[:, ::-1].copy()
+        changed.iloc[:, -5:] = np.random.default_rng(0).normal(size=(len(y), 5))
+        changed.iloc[:, :count] += np.outer((group == "B") * x.iloc[:, 5:25].sum(axis=1), np.ones(count))
+        cpu = timed(f"scan, {count} changed", partial(kerdaa.scan, x, changed, group, **options))
+        print(f"  {one_by_one / cpu:.1f} times less CPU")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["pairs", "scan", "speed"])
+    parser.add_argument("--datasets", type=int, default=400)
+    parser.add_argument("--only", default="", help="run the cases whose name has this text")
+    arguments = parser.parse_args()
+    if arguments.what == "speed":
+        speed()
+    else:
+        study(arguments.what, arguments.datasets, arguments.only)
+
+
+if __name__ == "__main__":
+    main()
