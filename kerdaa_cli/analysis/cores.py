@@ -26,11 +26,11 @@ def granted_cores() -> int:
     """The fewest that the machine, the container, the scheduler and the environment allow."""
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     stated = (int(value) for name in GRANTS if (value := os.environ.get(name, "")).isdecimal())
-    return min(available, *_container_quota(), *(value for value in stated if value), available)
+    return min(available, *container_quota(), *(value for value in stated if value), available)
 
 
 @cache
-def _container_quota(root: Path = Path("/sys/fs/cgroup")) -> list[int]:
+def container_quota(root: Path = Path("/sys/fs/cgroup")) -> list[int]:
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         if (root / names[0]).exists():
             quota, period = " ".join((root / name).read_text() for name in names).split()

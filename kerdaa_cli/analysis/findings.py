@@ -13,7 +13,7 @@ from kerdaa_cli.data.load import select
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.design import Labellings, Orders
+from kerdaa_cli.stats.design import Labellings, Orders, observed_cells
 from kerdaa_cli.stats.pvalues import Outcome, holm
 
 COARSE = 0.01  # a smallest possible p-value above this deserves a note
@@ -90,9 +90,9 @@ class Findings:
 
 def group_cells(study: Study) -> dict[str, np.ndarray]:
     """The rows of each group. With several factors, a group is a combination of their levels."""
-    cells, codes = np.unique(np.column_stack([f.codes for f in study.groups]), axis=0, return_inverse=True)
+    cells, codes = observed_cells([factor.codes for factor in study.groups])
     names = (" / ".join(f.levels[code] for f, code in zip(study.groups, cell, strict=True)) for cell in cells)
-    return {name: np.flatnonzero(codes.ravel() == number) for number, name in enumerate(names)}
+    return {name: np.flatnonzero(codes == number) for number, name in enumerate(names)}
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.version import __version__
 
-COMMANDS = ("test", "hsic", "ksample", "qq", "inspect")
+COMMANDS = ("test", "hsic", "ksample", "qq", "pairs", "scan", "inspect", "simulate", "power")
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -17,7 +17,7 @@ class Indicators:
         self.order = np.argsort(np.bincount(observed, minlength=groups), kind="stable")
         self.place = np.argsort(self.order)  # of each group in `u`
         self.u = np.empty((groups, *labels.shape), dtype)
-        np.equal(labels, self.order[:, None, None], out=self.u)
+        np.equal(labels, self.order.astype(labels.dtype)[:, None, None], out=self.u)
         self.direct = self.u[:-1].reshape(-1, labels.shape[1])
         self.sizes = (self.u @ np.ones(labels.shape[1], dtype)).astype(float)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from kerdaa_cli.stats.shuffle import Shuffle
 from kerdaa_cli.stats.work import spans
 
 MAX_CELLS = 500
+REMEMBERED = 1 << 21  # labels
 FITTED_STRATUM = 3  # subjects; centring a matched pair would make its two samples mirror images
 
 
@@ -49,6 +51,16 @@ class Labellings:
             return rows
         n = len(self.observed)
         return rows[:, :n] + rows.take(n + self.subjects, axis=1)
+
+    def batch(self, span: slice) -> np.ndarray:
+        """`rows` as small integers. A short list is drawn once for all the statistics that use it."""
+        if len(self) * len(self.observed) <= REMEMBERED:
+            return self._remembered[span]
+        return self.rows(span.start, span.stop).astype(np.int16)
+
+    @cached_property
+    def _remembered(self) -> np.ndarray:
+        return np.concatenate([self.rows(s.start, s.stop) for s in spans(len(self), 512)], dtype=np.int16)
 
     def same_split(self, labels: np.ndarray) -> np.ndarray:
         """For each row, whether it splits the samples as the observed labelling does, under any names."""
@@ -138,7 +150,7 @@ class Design:
         among that subject's samples, and one that does not moves between whole subjects.
         """
         if self.subjects is None:
-            cells, observed = _observed_cells(factors)
+            cells, observed = observed_cells(factors)
             return Labellings(observed, cells, self._shuffle(observed, self.stratum_codes))
         shape = [int(codes.max()) + 1 for codes in factors]
         _limit_cells(math.prod(shape))
@@ -178,7 +190,8 @@ class Design:
         return shuffle
 
 
-def _observed_cells(factors: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def observed_cells(factors: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The combinations of levels that occur, and each sample's own."""
     if len(factors) == 1:
         cells, observed = np.arange(factors[0].max() + 1)[:, None], factors[0]
     else:

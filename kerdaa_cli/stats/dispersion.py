@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kerdaa_cli.stats.block_sums import Indicators
-from kerdaa_cli.stats.gram_products import GramProducts, compact
+from kerdaa_cli.stats.gram_products import GramProducts
 from kerdaa_cli.stats.linear_model import f_tail
 from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.pvalues import Outcome, permuted
@@ -24,7 +24,7 @@ class Dispersion:
 
 def dispersion(pairing: Pairing) -> Dispersion:
     """The statistic is the plain F, as vegan's betadisper gives it."""
-    (points, trace), labellings = compact(pairing.x), pairing.labellings
+    (points, trace), labellings = pairing.compact_x, pairing.labellings
     observed, norms = labellings.observed, points.squared_norms()
 
     def distances(labels: np.ndarray, products: GramProducts) -> tuple[Indicators, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 from kerdaa_cli.stats.centring import one_hot
 from kerdaa_cli.stats.covariates import basis, residuals
 from kerdaa_cli.stats.design import Design, Labellings, Orders
+from kerdaa_cli.stats.gram_products import compact
 from kerdaa_cli.stats.points import Points
 
 
@@ -58,6 +59,10 @@ class Pairing:
         if isinstance(self.other, Points):
             return self._adjusted(self.other)
         return Points(np.hstack([one_hot(codes) for codes in self.labellings.cells.T]), name="the groups")
+
+    @cached_property
+    def compact_x(self) -> tuple[Points, float]:
+        return compact(self.x)
 
     def take(self, rows: np.ndarray) -> "Pairing":
         other = self.other.take(rows) if isinstance(self.other, Points) else [f[rows] for f in self.other]

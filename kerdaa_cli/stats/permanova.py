@@ -6,7 +6,7 @@ import numpy as np
 
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.stats.block_sums import Indicators
-from kerdaa_cli.stats.gram_products import GramProducts, compact
+from kerdaa_cli.stats.gram_products import GramProducts
 from kerdaa_cli.stats.hsic import projected, unit_kernel
 from kerdaa_cli.stats.linear_model import model_bases
 from kerdaa_cli.stats.pairing import Pairing
@@ -17,7 +17,7 @@ from kerdaa_cli.stats.resampling import Precision, Statistic, evaluate
 
 def permanova(pairing: Pairing) -> tuple[Outcome, float]:
     """The pseudo-F of all factors together, and its R². With covariates or strata, both are partial."""
-    points, _ = compact(pairing.x)
+    points, _ = pairing.compact_x
     reduced, full = model_bases(pairing)
     r2 = float(_explained(points, pairing, np.float64)(pairing.observed[None])[0])
     if not 1 - r2 > 1e-12:

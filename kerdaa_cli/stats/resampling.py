@@ -24,7 +24,7 @@ def evaluate(prepare: Callable[[Precision], Statistic], labellings: Labellings, 
     batch = max(512 // (len(labellings.cells) - 1), 1)
 
     def everything(statistic: Statistic) -> np.ndarray:
-        batches = run(lambda s: statistic(labellings.rows(s.start, s.stop)), spans(total, batch), label)
+        batches = run(lambda s: statistic(labellings.batch(s)), spans(total, batch), label)
         return np.concatenate(list(batches), dtype=float)
 
     if total * n * n < SMALL_JOB or total == 1:
@@ -33,7 +33,7 @@ def evaluate(prepare: Callable[[Precision], Statistic], labellings: Labellings, 
     close = undecided(values)
     exact = prepare(np.float64)
     if len(close) < total / 8:
-        chosen = ([labellings.rows(i, i + 1) for i in close[s]] for s in spans(len(close), batch))
+        chosen = ([labellings.batch(slice(i, i + 1)) for i in close[s]] for s in spans(len(close), batch))
         if settle(values, close, np.concatenate([exact(np.concatenate(rows)) for rows in chosen])):
             return values
     return everything(exact)

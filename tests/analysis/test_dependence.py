@@ -171,3 +171,20 @@ def test_pairwise_comparisons_find_the_group_that_differs():
         "A vs C",
         "B vs C",
     ]
+
+
+def test_depth_is_not_taken_for_composition():
+    rng = np.random.default_rng(0)
+    group = np.repeat([0, 1], 60)
+    counts = rng.multinomial(1000 * (1 + group), rng.dirichlet(np.full(200, 0.5)))
+    default, unthinned = (kerdaa.ksample(counts, group, x_transform=t) for t in ("auto", "hellinger"))
+    assert unthinned.p_value < 0.001 < 0.01 < default.p_value
+    assert "33% of the reads were dropped" in default.notes[0]
+    assert [group["median_depth"]["x"] for group in default.to_dict()["groups"]] == [1000, 2000]
+
+
+def test_counts_of_like_depth_keep_every_read():
+    made = kerdaa.simulate("microbiome")
+    counts, shares = made.x, made.x.div(made.x.sum(axis=1), axis=0)
+    a, b = (kerdaa.ksample(table, made.metadata["group"]).results[0] for table in (counts, shares))
+    assert a == pytest.approx(b)

@@ -115,3 +115,8 @@ def test_qq_follows_the_design_without_song_wu():
     (draw,) = draws("subjects")
     result = kerdaa.qq(draw.x, draw.y, draw.group, subject=draw.subject, permutations=99)
     assert result.diagnostics["qq"] == analyse("test", draw).diagnostics["qq"]
+
+
+def test_a_subject_s_likeness_to_itself_is_no_change_of_pattern():
+    paired = draws("paired", 10, features=300, subject_share=0.95)
+    assert sum(analyse("test", draw).p_value <= 0.05 for draw in paired) <= 3

@@ -1,0 +1,97 @@
+"""Start-up, the cost of a design or a page, and the share of the machine's arithmetic that the loops reach."""
+
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import kerdaa_cli as kerdaa
+from benchmarks.markdown import table
+from benchmarks.speed.timing import cpu_seconds, data, process, short
+
+EXAMPLE = Path(__file__).parents[2] / "example_data"
+TEST = ["test", "--x", EXAMPLE / "taxa.csv", "--y", EXAMPLE / "metab.csv", "--group", "arm"]
+
+
+def start_up(arguments):
+    program = shutil.which("kerdaa", path=Path(sys.executable).parent)
+    with TemporaryDirectory() as folder:
+        runs = {
+            "`kerdaa --help`": (["--help"], "0.25"),
+            "`kerdaa test` on the example": (TEST, "1"),
+            "the same with `--out report.html`": ([*TEST, "--out", Path(folder, "report.html")], "2 more"),
+            "`kerdaa simulate microbiome`": (
+                ["simulate", "microbiome", "--overwrite", "--out-dir", folder],
+                "",
+            ),
+            "`kerdaa power song-wu-normal --method song-wu`": (
+                ["power", "song-wu-normal", "--method", "song-wu"],
+                "",
+            ),
+            "`kerdaa inspect` on the example": (["inspect", *TEST[1:]], ""),
+        }
+        rows = [
+            [name, short(np.median([process([program, *words])[2] for _ in range(5)])), target]
+            for name, (words, target) in runs.items()
+        ]
+    return table(["Whole process", "Seconds", "Target"], rows)
+
+
+def design_cost(arguments):
+    rows = []
+    for n in (200, 1000):
+        d, place = data(n, 100), np.arange(n)
+        designs = {
+            "subject": {"subject": place // 2},
+            "paired": {"subject": place % (n // 2)},
+            "strata": {"strata": place % 4},
+            "adjust": {"adjust": data(n, 3).x},
+        }
+        calls = {
+            "test": partial(kerdaa.differential_association, d.x, d.y, d.group),
+            "hsic": partial(kerdaa.independence, d.x, d.y),
+            "ksample": partial(kerdaa.ksample, d.x, d.group),
+        }
+        for name, call in calls.items():
+            plain, *others = (cpu_seconds(partial(call, threads=1, **o))[0] for o in ({}, *designs.values()))
+            rows.append([f"`{name}`", f"{n:,}", short(plain), *(f"{other / plain:.2f}×" for other in others)])
+    return table(
+        ["Command", "N", "Plain", "`--subject`", "`--subject`, paired", "`--strata`", "`--adjust`"], rows
+    )
+
+
+def arithmetic(arguments):
+    """Operations in the matrix products alone, over the time of the whole call."""
+    n, b, d = 2000, 9999, data(2000, 50)
+    square = np.ones((n, n), np.float32)
+    with threadpool_limits(1):
+        rate = 2 * n**3 / cpu_seconds(lambda: square @ square)[0]
+    triangle = (1 + 256 / n) / 2
+    loops = {
+        "`test`": (
+            kerdaa.differential_association,
+            (d.y, d.group),
+            {},
+            2 * (6 + triangle) * n + 50 * 50 + 200,
+        ),
+        "`test --method song-wu`": (
+            kerdaa.differential_association,
+            (d.y, d.group),
+            {"method": "song-wu"},
+            2 * triangle * n,
+        ),
+        "`hsic`": (kerdaa.independence, (d.y,), {}, n),
+        "`ksample`": (kerdaa.ksample, (d.group,), {}, 2 * triangle * n + 100),
+    }
+    rows = []
+    for name, (function, others, options, width) in loops.items():
+        seconds = cpu_seconds(partial(function, d.x, *others, threads=1, **options))[0]
+        reached = 2 * n * b * width / seconds
+        rows.append(
+            [name, short(seconds), short(reached / 1e9), f"{reached / rate:.0%} of {short(rate / 1e9)}"]
+        )
+    return table(["Command", "CPU seconds", "GFLOP/s", "Share of a plain product's rate"], rows)

@@ -1,0 +1,73 @@
+"""The data that every contender gets, and the clocks."""
+
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Timer
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Data:
+    x: np.ndarray
+    y: np.ndarray
+    group: np.ndarray
+
+
+def data(n, p, q=None):
+    """Independent normal tables, and two equal groups."""
+    rng = np.random.default_rng([n, p])
+    return Data(rng.normal(size=(n, p)), rng.normal(size=(n, q or p)), np.arange(n) * 2 // n)
+
+
+def cpu_seconds(call, budget=2.0):
+    """The least CPU time over up to 20 runs that fit the budget, and the call's value."""
+    times = []
+    while len(times) < 20 and sum(times) < budget:
+        start = time.process_time()
+        value = call()
+        times.append(time.process_time() - start)
+    return min(times), value
+
+
+def in_r(expression, made, libraries):
+    """`cpu_seconds` of an R expression in x, y and g. None if R or a package is missing."""
+    with TemporaryDirectory() as folder:
+        script = [libraries]
+        for name, values in (("x", made.x), ("y", made.y), ("g", made.group[:, None] * 1.0)):
+            values.T.tofile(Path(folder, name))
+            script.append(f'{name} <- matrix(readBin("{name}", "double", {values.size}), {len(values)})')
+        script += [
+            "g <- factor(g); times <- c()",
+            "while (length(times) < 20 && sum(times) < 2) {",
+            f"  times <- c(times, sum(system.time(value <- {expression})[1:2]))",
+            "}",
+            'cat("", min(times), sprintf("%.15g", value))',
+        ]
+        try:
+            done = subprocess.run(
+                ["Rscript", "-e", "\n".join(script)], cwd=folder, capture_output=True, check=True
+            )
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            return None
+    return tuple(map(float, done.stdout.split()[-2:]))
+
+
+def process(arguments, limit=600):
+    """A whole process's exit status, output, wall time and peak memory in bytes. Stopped at the limit."""
+    start = time.perf_counter()
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        timer = Timer(limit, child.kill)
+        timer.start()
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+        timer.cancel()
+    return os.waitstatus_to_exitcode(status), output, time.perf_counter() - start, usage.ru_maxrss * 1024
+
+
+def short(value):
+    return f"{value:,.0f}" if value >= 99.5 else f"{float(f'{value:.2g}'):g}"
