@@ -18,7 +18,7 @@ from kerdaa_cli.stats.points import Points, measured
 from kerdaa_cli.stats.ranks import scaled_ranks
 
 NO_TEST = Settings(methods=(), permutations=0, seed=0)
-FOLDS = 10
+FOLDS = 11
 COMPONENTS = 50  # of each table, among which the axes of association are sought
 AXES_SAMPLES = 400  # in one group's picture
 ORDINATION_SAMPLES = 2000
@@ -41,11 +41,8 @@ class AxisScores:
 
     @property
     def chance(self) -> float:
-        """About the 95% range of `correlation` for independent tables.
-
-        Each sample helps to fit the others' axes, which about doubles an ordinary correlation's variance.
-        """
-        return min(3 / math.sqrt(self.units), 1)
+        """About the 95% range of `correlation` for independent tables."""
+        return min(2 / math.sqrt(self.units), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +75,7 @@ def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisS
     """The X and Y directions of greatest covariance among these samples, by cross-fitting.
 
     Axes that were fitted to the samples they show would line up even independent tables, if those have many
-    features. So each sample is placed on axes fitted without it, and without its subject's other samples.
+    features. So each sample is placed on axes fitted to others, none of them from its own subject.
     The work is shared among that many `pictures`. None where too little variation is left to fit any axis.
     """
     tables = study.x, second_table(study)
@@ -90,7 +87,7 @@ def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisS
     )
     subjects = design.subject_codes
     folds = np.random.default_rng(0).permutation(subjects.max() + 1)[subjects] % FOLDS
-    if not (x.size and y.size and folds.any()):
+    if not (x.size and y.size and folds.max() > 1):
         return None
     scores = _cross_fitted(x, y, folds, nuisance(one_group, design))
     scores -= scores.mean(axis=1, keepdims=True)
@@ -102,13 +99,19 @@ def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisS
 
 
 def _cross_fitted(x: np.ndarray, y: np.ndarray, folds: np.ndarray, q: np.ndarray | None) -> np.ndarray:
-    scores, first = np.zeros((2, len(x))), None
-    for fold in np.unique(folds):
+    """Each fold on the axes of the half of the folds that follows it, in a circle.
+
+    No two folds then fit each other's axes. If they did, a covariance near 0 in all the samples would give
+    each fold the opposite slope to the rest, and the picture a falling line.
+    """
+    scores, first, count = np.zeros((2, len(x))), None, folds.max() + 1
+    for fold in range(count):
         held = folds == fold
+        fit = ~held & ((folds - fold) % count < count / 2)
         # Both tables inherit the projection of the whole sample, which would carry over to the held-out
-        # rows as an association. Fitting it again within the other rows cuts that link.
-        own = basis(np.ones(np.count_nonzero(~held)) if q is None else q[~held])
-        left, sizes, right = np.linalg.svd(residuals(x[~held], own).T @ residuals(y[~held], own))
+        # rows as an association. Fitting it again within the fitting rows cuts that link.
+        own = basis(np.ones(np.count_nonzero(fit)) if q is None else q[fit])
+        left, sizes, right = np.linalg.svd(residuals(x[fit], own).T @ residuals(y[fit], own))
         if not sizes[0]:
             continue
         u, v = left[:, 0], right[0]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from kerdaa_cli.analysis.comparison import FEW_SUBJECTS
+from kerdaa_cli.analysis.designs import design_options
 from kerdaa_cli.report.summaries.common import study_of
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import counted
@@ -64,6 +65,8 @@ def _calibrated(result: Result) -> list[str]:
     sentences = [ALIGNED]
     if study_of(result).strata:
         sentences.append("Large strata were brought to a common scale.")
+    if "--subject" in design_options(study_of(result)) and not _averaged(result):
+        sentences.append("Kernel entries between two samples of one subject were left out.")
     strength = f"the difference in the {UNBIASED_HSIC}, divided by its jackknife standard error"
     if not having(rows, component="pattern"):
         return [
@@ -147,9 +150,10 @@ def _hsic(result: Result) -> list[str]:
 
 def _ksample(result: Result) -> list[str]:
     sentences = []
-    if "thinned" in study_of(result).x.transform_reason:
+    in_a_comparison = any("differ in sequencing depth" in note for note in result.notes)
+    if in_a_comparison or "thinned" in study_of(result).x.transform_reason:
         sentences.append(
-            "Because sequencing depth differed between the groups, reads were dropped at random before the "
+            "Where sequencing depth differed between the groups, reads were dropped at random before the "
             "transformation, until each quantile of depth matched that of the shallowest group."
         )
     sentences += _dependence(result, "whether X differs between groups")
@@ -189,11 +193,11 @@ def _qq(result: Result) -> list[str]:
 def _pairs(result: Result) -> list[str]:
     return [
         *_averaged(result),
-        f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature, we "
-        "took the difference between the groups' Fisher-transformed Spearman correlations over its standard "
-        "error (two-sided), shrinking the correlations of features that had few values outside their "
-        "largest tie. Features were replaced by their quantiles within each group, and ranked afresh for "
-        "every permutation.",
+        f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature, "
+        "we took the difference between the groups' Fisher-transformed Spearman correlations over its "
+        "standard error (two-sided), shrinking the correlations of features that were mostly tied, "
+        "as by zeros. Features were replaced by their quantiles within each group, and ranked afresh "
+        "for every permutation.",
         "False discovery rates were estimated from the permuted statistics of all pairs pooled, and "
         "family-wise p-values from each permutation's largest statistic (Westfall and Young, 1993).",
     ]

@@ -27,7 +27,7 @@ REFERENCES = {
     "p-value calculation under arbitrary dependency structures. Journal of the American Statistical "
     "Association 115:393–402.",
     "Panda et al., 2019": "Panda S, Shen C, Perry R, Zorn J, Lutz A, Priebe CE, Vogelstein JT (2019). "
-    "Nonparametric MANOVA via independence testing. arXiv:1910.08883.",
+    "Nonpar MANOVA via independence testing. arXiv:1910.08883.",
     "Panda et al., 2018": "Panda S, Shen C, Vogelstein JT (2018). Learning interpretable characteristic "
     "kernels via decision forests. arXiv:1812.00029.",
     "Pillai, 1955": "Pillai KCS (1955). Some new test criteria in multivariate analysis. "

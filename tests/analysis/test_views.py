@@ -60,6 +60,15 @@ def test_axes_fitted_in_sample_would_show_a_line_on_the_same_data():
     assert np.corrcoef(x @ left[:, 0], y @ right[0])[0, 1] > 0.9
 
 
+def test_slopes_that_cancel_do_not_become_a_falling_line():
+    correlations = []
+    for seed in range(20):
+        latent, x, y = linked(np.random.default_rng(seed), 24)
+        mirrored = axes_of(x=np.vstack([x, x]), y=np.vstack([y, y - 2 * latent]))
+        correlations.append(mirrored.correlation)
+    assert np.mean(correlations) > -0.3
+
+
 def test_a_shared_gradient_is_recovered():
     latent, x, y = linked(np.random.default_rng(1), 100)
     scores = axes_of(x=x, y=y)

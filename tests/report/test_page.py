@@ -125,6 +125,14 @@ def test_the_methods_give_the_transform_and_the_filling():
     assert "1 missing value by zero" in paragraph and "Hellinger" in paragraph
 
 
+def test_the_methods_say_when_reads_were_dropped():
+    rng = np.random.default_rng(0)
+    for ratio in (1, 10):
+        counts = rng.poisson(np.where(TWO == "A", 1, ratio)[:, None] * [0.3, 50, 50, 50, 50, 50])
+        paragraph = methods_text(kerdaa.ksample(counts, TWO, permutations=19)).paragraph
+        assert ("reads were dropped" in paragraph) == (ratio > 1)
+
+
 def test_every_method_and_transform_has_its_words():
     assert set(methods_tests.DIFFERENTIAL) == set(METHODS)
     assert set(methods_tests.DEPENDENCE) == set(K_SAMPLE)

@@ -31,7 +31,7 @@ def axes_plate(result: Result, most: int = MAX_PANELS) -> Plate:
     ]
     caption = (
         "Each point is a sample, on the directions in X and in Y that covary most. It is placed on axes that "
-        f"were fitted without {'its subject' if study.subject else 'it'} (cross-fitting), so unrelated "
+        f"were fitted to other {'subjects' if study.subject else 'samples'} (cross-fitting), so unrelated "
         "tables give a shapeless cloud, with a correlation r that is mostly within the range marked as "
         "chance. The picture shows one linear association and is not the test."
     )

@@ -85,7 +85,7 @@ def _draw(panel: Panel, axes: Axes) -> None:
     panel.draw(axes)
     # Long tick labels leave less room for a title.
     crowded = max((len(tick.get_text()) for tick in axes.get_yticklabels()), default=0) > 10
-    axes.set_title(label(panel.title, 20 if crowded else 32, 3), y=1)
+    axes.set_title(label(panel.title, 20 if crowded else 30, 3), y=1)
 
 
 @contextmanager

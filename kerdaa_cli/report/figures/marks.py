@@ -79,6 +79,8 @@ def legend(axes: "Axes", handles: Sequence[Any], names: Sequence[str]) -> None:
     )
     for entry, text in zip(key.get_texts(), texts, strict=True):
         entry.set_text(text)
+    for line in key.get_lines():
+        line.set(markersize=5, alpha=1)
 
 
 def legend_height(names: Sequence[str]) -> float:
