@@ -18,14 +18,6 @@ TEST_COLUMNS = {
     "p_holm": "Holm",
     "p_source": "from",
 }
-MEASURES = {
-    "hsic": "HSIC",
-    "hsic_difference": "HSIC difference",
-    "normalised_hsic": "normalised HSIC",
-    "biased_hsic": "HSIC, as published",
-    "r2": "R²",
-    "eta_squared": "partial η²",
-}
 TOP_FEATURES = 10
 
 
@@ -95,22 +87,6 @@ def pairwise_answer(result: Result) -> list[str]:
     if found:
         return [f"After Holm's correction, these differ: {joined(found)}."]
     return ["After Holm's correction, no two groups differ clearly."] if rows else []
-
-
-def effects_table(title: str, effects: Sequence[Row]) -> TextTable:
-    rows = [
-        {
-            **effect,
-            "measure": MEASURES.get(effect["measure"], effect["measure"].replace("_", " ")),
-            "group": f"{effect['group']} − {effect['minus']}" if "minus" in effect else effect.get("group"),
-            "interval": f"{shown(effect['lower'])} to {shown(effect['upper'])}"
-            if "lower" in effect
-            else None,
-        }
-        for effect in effects
-    ]
-    names = ("kernel", "measure", "group", "estimate")
-    return text_table(title, rows, {**dict(zip(names, names, strict=True)), "interval": "95% interval"})
 
 
 def importance_table(result: Result) -> TextTable:

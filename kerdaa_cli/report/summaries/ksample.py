@@ -5,6 +5,8 @@ from kerdaa_cli.report.summary import ALPHA, Summary, TextTable, having, text_ta
 from kerdaa_cli.report.text import counted
 from kerdaa_cli.results import Result, Row
 
+MEASURES = {"normalised_hsic": "normalised HSIC", "r2": "R²", "eta_squared": "partial η²"}
+
 
 def summarise(result: Result) -> Summary:
     question = f"Does {common.table_names(result)} differ between {common.group_names(result)}?"
@@ -13,7 +15,7 @@ def summarise(result: Result) -> Summary:
     tables = [
         common.tests_table(result),
         _anova_table(result),
-        common.effects_table("Effect sizes", having(result.effects, comparison=None, feature=None)),
+        _effects(result),
         common.pairwise_table(result),
         common.scale_table(result),
         common.importance_table(result),
@@ -45,6 +47,14 @@ def _spread(result: Result, rows: list[Row]) -> list[str]:
         if result.p_value is not None and result.p_value <= ALPHA:
             sentences.append("So the difference between the groups need not be a shift.")
     return sentences
+
+
+def _effects(result: Result) -> TextTable:
+    rows = [
+        {**effect, "measure": MEASURES.get(effect["measure"], effect["measure"].replace("_", " "))}
+        for effect in having(result.effects, comparison=None, feature=None)
+    ]
+    return text_table("Effect sizes", rows, {key: key for key in ("measure", "kernel", "group", "estimate")})
 
 
 def _anova_table(result: Result) -> TextTable:

@@ -46,6 +46,8 @@ def summarise(result: Result) -> Summary:
     answer += [
         meaning for verdict, meaning in MEANINGS.items() if any(e["verdict"] == verdict for e in entries)
     ]
+    if any(entry["verdict"] == "fits" for entry in entries):
+        answer.append("A fit was judged down to 1%, and does not vouch for smaller p-values.")
     if "calibrated" in result.options["methods"]:
         answer.append(
             "The default p-value of `kerdaa test` comes from permutations, and does not use this curve."

@@ -2,8 +2,18 @@
 
 from kerdaa_cli.report.summaries import common
 from kerdaa_cli.report.summary import ALPHA, Summary, TextTable, having, text_table
-from kerdaa_cli.report.text import joined
+from kerdaa_cli.report.text import joined, shown
 from kerdaa_cli.results import Result, Row
+
+EFFECT_COLUMNS = {
+    "kernel": "kernel",
+    "group": "group",
+    "normalised_hsic": "normalised (at most 1)",
+    "hsic": "HSIC",
+    "interval": "95% interval",
+    "biased_hsic": "song-wu's HSIC",
+    "correlation_of_distances": "correlation of distances",
+}
 
 
 def summarise(result: Result) -> Summary:
@@ -12,16 +22,27 @@ def summarise(result: Result) -> Summary:
     )
     rows = common.first_method(result, comparison=None)
     answer = _answer(result, rows) if rows else []
-    effects = [e for e in having(result.effects, comparison=None) if e["measure"] != "hsic"]
     tables = [
         common.tests_table(result),
-        common.effects_table("Association within each group", effects),
+        _effects(result),
         common.pairwise_table(result),
     ]
     if rows and common.headline(rows)["p_value"] <= ALPHA and _pairs_lead(rows):
         tables.append(_leading_pairs(result))
     caveats = [note for note in result.notes if note.startswith("song-wu ")]
     return Summary(question, [*answer, *common.pairwise_answer(result), *caveats], tables)
+
+
+def _effects(result: Result) -> TextTable:
+    """A line for each kernel and group, with its measures side by side."""
+    lines: dict[tuple[str, str], dict[str, object]] = {}
+    for effect in having(result.effects, comparison=None):
+        group = f"{effect['group']} − {effect['minus']}" if "minus" in effect else effect["group"]
+        line = lines.setdefault((effect["kernel"], group), {"kernel": effect["kernel"], "group": group})
+        line[effect["measure"].removesuffix("_difference")] = effect["estimate"]
+        if "lower" in effect:
+            line["interval"] = f"{shown(effect['lower'])} to {shown(effect['upper'])}"
+    return text_table("Association within each group", list(lines.values()), EFFECT_COLUMNS)
 
 
 def _answer(result: Result, rows: list[Row]) -> list[str]:
