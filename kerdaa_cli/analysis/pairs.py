@@ -18,7 +18,7 @@ from kerdaa_cli.data.study import Table
 from kerdaa_cli.errors import InputError, require_whole
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats import all_pairs
-from kerdaa_cli.stats.centring import one_hot
+from kerdaa_cli.stats.design import members
 from kerdaa_cli.stats.points import Points
 from kerdaa_cli.stats.ranks import scaled_ranks
 from kerdaa_cli.stats.reranking import common_scale
@@ -113,10 +113,9 @@ def _require_room(c: Comparison, tested: int, kept: int) -> None:
 def _rows(
     c: Comparison, i: np.ndarray, j: np.ndarray, statistics: np.ndarray, rates: tuple[np.ndarray, ...]
 ) -> list[dict[str, Any]]:
-    x, y, z = c.study.x, second_table(c.study), one_hot(c.groups)
+    x, y = c.study.x, second_table(c.study)
     r, s = (scaled_ranks(points.values, c.groups) for points in (c.x, c.y))
-    sums = np.concatenate([(r[i[rows]] * s[j[rows]]) @ z for rows in spans(len(i), 1024)])
-    a, b = (sums / z.sum(axis=0)).clip(-1, 1).T
+    a, b = (_correlations(r[:, own], s[:, own], i, j) for own in members(c.groups))
     numbers = {
         "correlation_a": a,
         "correlation_b": b,
@@ -134,3 +133,9 @@ def _rows(
         }
         for first, second, row in zip(i, j, np.column_stack(list(numbers.values())).tolist(), strict=True)
     ]
+
+
+def _correlations(r: np.ndarray, s: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """Of rows i of r with rows j of s, which are scaled ranks."""
+    sums = np.concatenate([np.vecdot(r[i[rows]], s[j[rows]]) for rows in spans(len(i), 1024)])
+    return (sums / r.shape[1]).clip(-1, 1)

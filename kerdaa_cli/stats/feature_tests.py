@@ -16,7 +16,7 @@ from kerdaa_cli.stats.hsic import unit_kernel
 from kerdaa_cli.stats.kernels import BOTH, kernels
 from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.points import Points
-from kerdaa_cli.stats.ranks import scaled_ranks
+from kerdaa_cli.stats.reranking import matched_ranks
 from kerdaa_cli.stats.resampling import evaluate
 from kerdaa_cli.stats.sequential import Stopped, looks, stop_early
 from kerdaa_cli.stats.work import spans
@@ -67,8 +67,8 @@ class ChangeTest:
         return made
 
     def _nulls(self, part: Points) -> Iterator[np.ndarray]:
-        # One outlier can set a single feature's scale in its group, and aligning that would fake a change.
-        ranked = replace(part, values=scaled_ranks(part.values, self.groups).T)
+        # In a single feature, an outlier or more zeros in one group would pass for a change in association.
+        ranked = replace(part, values=matched_ranks(part.values, self.groups))
         both = zip(self.kernels, self._kernels(ranked), strict=True)
         contrasts: list[Callable[..., Contrast]] = [
             cache(partial(Contrast, k, l, self.draws)) for k, l in both

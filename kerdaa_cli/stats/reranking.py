@@ -4,8 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kerdaa_cli.stats.centring import one_hot
 from kerdaa_cli.stats.design import members
-from kerdaa_cli.stats.ranks import mid_ranks
+from kerdaa_cli.stats.ranks import mid_ranks, scaled_ranks
+
+
+def _quantiles(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Features in rows: each value's quantile within its group, and whether it is the lowest there."""
+    quantiles = np.empty(values.shape[::-1])
+    lowest = np.empty(quantiles.shape, dtype=bool)
+    for own in members(groups):
+        ranks = mid_ranks(np.ascontiguousarray(values[own].T))
+        quantiles[:, own] = (ranks + 0.5) / len(own)
+        lowest[:, own] = ranks == ranks.min(axis=1, keepdims=True)
+    return quantiles, lowest
 
 
 def common_scale(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -14,17 +26,24 @@ def common_scale(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     Each group keeps its own order and ties, and so its Spearman correlations, but a shift between the
     groups can no longer pass for a correlation once they are mixed.
     """
-    quantiles = np.empty(values.shape[::-1])
-    lowest = np.empty(quantiles.shape, dtype=bool)
-    for own in members(groups):
-        ranks = mid_ranks(np.ascontiguousarray(values[own].T))
-        quantiles[:, own] = (ranks + 0.5) / len(own)
-        lowest[:, own] = ranks == ranks.min(axis=1, keepdims=True)
+    quantiles, lowest = _quantiles(values, groups)
     # A tie between groups would make a mixed group's ranks coarser than the observed ones.
     quantiles += groups * (0.25 / len(groups) ** 2)
     # Zeros are one value in both groups, whatever their share in each.
     quantiles[lowest & (lowest.sum(axis=1, keepdims=True) > 2)] = 0
     return quantiles
+
+
+def matched_ranks(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Scaled ranks in columns, with one distribution in every group.
+
+    Where a group has more zeros, the same share of each other group's lowest values is tied too.
+    """
+    quantiles, lowest = _quantiles(values, groups)
+    z = one_hot(groups)
+    zeros = lowest @ z
+    share = np.where(zeros > 1, zeros / z.sum(axis=0), 0).max(axis=1, keepdims=True)
+    return scaled_ranks(np.maximum(quantiles, share).T, groups).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import kerdaa_cli as kerdaa
+from kerdaa_cli.report.summary import summarise
+
+AS_GIVEN = {"x_transform": "none", "y_transform": "none", "permutations": 199}
+
+
+@pytest.fixture(scope="module")
+def study():
+    return kerdaa.simulate("planted-pairs", samples=(30, 40), features=30, y_features=40, planted=2)
+
+
+def run(study, x=None, **options):
+    return kerdaa.pairs(study.x if x is None else x, study.y, study.metadata["group"], **AS_GIVEN | options)
+
+
+def test_planted_pairs_lead_with_q_values_that_their_own_p_values_could_not_give(study):
+    result = run(study, top=0)
+    rows = result.to_frame()
+    assert (len(rows), result.p_value) == (1200, None)
+    assert set(zip(rows.x_feature[:2], rows.y_feature[:2], strict=True)) == set(study.changed_pairs)
+    assert rows.q_value[:2].max() <= 0.01 < stats.false_discovery_control(rows.p_value).min()
+    assert rows.statistic.abs().is_monotonic_decreasing
+    assert (rows.p_value <= rows[["q_value", "p_familywise"]].min(axis=1)).all()
+    assert rows.q_value.max() <= 1
+
+
+def test_correlations_are_spearmans_and_the_statistic_is_fishers(study):
+    for row in run(study, top=5).results:
+        x, y = study.x[row["x_feature"]], study.y[row["y_feature"]]
+        a, b = (stats.spearmanr(x[own], y[own])[0] for own in (study.metadata.group == g for g in "AB"))
+        z = (np.arctanh(a) - np.arctanh(b)) / np.sqrt(1 / 27 + 1 / 37)
+        found = [row[key] for key in ("correlation_a", "correlation_b", "difference", "statistic")]
+        assert found == pytest.approx([a, b, a - b, z])
+
+
+def test_top_cuts_the_rows_and_nothing_else(study):
+    few = run(study, top=1)
+    assert few.results == run(study).results[:1]
+    assert few.diagnostics["tests"] == [{"tested": 1200, "reported": 1}]
+    assert summarise(few).answer[0].startswith("At least 1 of 1,200 pairs changed")
+
+
+def test_levels_set_the_sign(study):
+    first, swapped = (run(study, top=1, levels=levels).results[0] for levels in ("A,B", "B,A"))
+    assert first["statistic"] == pytest.approx(-swapped["statistic"])
+    assert first["correlation_a"] == pytest.approx(swapped["correlation_b"])
+
+
+def test_a_change_of_one_groups_margins_changes_nothing(study):
+    moved = study.x.copy()
+    moved[study.metadata.group == "B"] = np.exp(moved) + 5
+    assert run(study, moved).results == run(study).results
+
+
+def test_a_feature_that_is_constant_in_a_group_is_counted(study):
+    x = study.x.assign(absent=study.x.iloc[:, 0] * (study.metadata.group == "A"))
+    result = run(study, x, top=0)
+    assert len(result.results) == 1200
+    assert result.diagnostics["untested"] == [
+        {"table": "x", "feature": "absent", "reason": "constant within a group"}
+    ]
+    assert any("1 feature of X" in note and "absent" in note for note in result.notes)
+    with pytest.raises(kerdaa.InputError, match="no feature varies within both groups"):
+        run(study, x[["absent"]])
+
+
+@pytest.mark.parametrize("subjects", [8, 20])
+def test_repeated_samples_make_no_discoveries_once_subjects_are_named(subjects):
+    made = kerdaa.simulate("planted-pairs", samples=subjects, effect=0, features=20, y_features=20, visits=5)
+    named = run(made, subject=made.metadata["subject"])
+    assert run(made).to_frame().q_value.le(0.1).sum() > 10
+    assert named.to_frame().q_value.min() > 0.1
+
+
+def test_a_covariate_is_projected_out(study):
+    covariate = study.x.iloc[:, [-1]].rename(columns=lambda _: "age") ** 2
+    plain, disturbed = (
+        run(study, x, adjust=covariate, top=5).to_frame()
+        for x in (study.x, study.x + 50 * covariate.to_numpy())
+    )
+    assert disturbed.statistic.tolist() == pytest.approx(plain.statistic.tolist())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"top": -1}, "--top cannot be -1"),
+        ({"permutations": 0}, "no p-value without permutations"),
+        ({"workers": 0}, "--workers cannot be 0"),
+        ({"x_metric": "jaccard"}, "pairs needs features"),
+    ],
+)
+def test_bad_options_are_refused(study, options, message):
+    with pytest.raises(kerdaa.InputError, match=message):
+        run(study, study.x.clip(lower=0), **options)
+
+
+def test_it_needs_two_groups(study):
+    with pytest.raises(kerdaa.InputError, match="needs groups"):
+        kerdaa.pairs(study.x, study.y)
+    with pytest.raises(kerdaa.InputError, match="has 3 groups"):
+        kerdaa.pairs(study.x, study.y, np.arange(70) % 3)
