@@ -120,8 +120,11 @@ def _cells(text: str, joiner: str) -> list[str]:
 def _separator(lines: Sequence[str]) -> str:
     """The separator that gives the most lines the same number of cells, give or take one."""
     probe = [re.sub(r'"[^"]*"', "q", line) for line in islice(filter(str.strip, lines), _PROBED_LINES)]
-    probe = [line for line in probe if not line.startswith("#")] or probe
-    if 2 * sum("\t" in line for line in probe) >= len(probe):
+    # The last of the leading comments may be the header.
+    start = next((position for position, line in enumerate(probe) if not line.startswith("#")), 0)
+    plain = [line for line in probe if not line.startswith("#")] or probe
+    probe = [*probe[max(0, start - 1) : start], *plain]
+    if 2 * sum("\t" in line for line in plain) >= len(plain):
         return "\t"
 
     def agreement(separator: str) -> int:

@@ -106,14 +106,29 @@ def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> np.ndarra
             more = f" So are {others:,} more cells." if others else ""
             raise InputError(f'{place(cell)} holds "{text}", which is {what}.{more}', remedy)
 
-    semicolons = view.sheet.source.reading.get("separator") == "semicolon"
-    if semicolons or kinds.any():
+    separator = view.sheet.source.reading.get("separator")
+    doubt_points = separator == "semicolon" or bool(
+        separator and _could_be_thousands(view, variables, samples, values)
+    )
+    if doubt_points or kinds.any():
         refuse(kinds == WORD, "not a number", "Put a number there, or leave it empty and choose --missing.")
         text = view.block_text(variables, samples)
-        values = local_numbers(text, place, doubt_points=semicolons).reshape(values.shape)
+        values = local_numbers(text, place, doubt_points=doubt_points).reshape(values.shape)
     too_large = (values > _LARGEST) | (values < -_LARGEST)
     refuse(too_large, "infinite or too large", "Correct it. The log of a zero is a common cause.")
     return values
+
+
+def _could_be_thousands(view: View, variables: np.ndarray, samples: np.ndarray, values: np.ndarray) -> bool:
+    """Whether a feature mixes the likes of 505 and 4.155, as counts do when points group their digits."""
+    for part in (values[:1], values):
+        if ((part >= 1000) | ((part < 1) & (part != 0))).any():
+            return False
+    whole = values == np.rint(values)
+    mixed = np.flatnonzero((whole & (values > 0)).any(axis=0) & (~whole & (values > 0)).any(axis=0))
+    return bool(len(mixed)) and any(
+        cell.isdecimal() and int(cell) for cell in view.cells(variables[mixed[0]], samples)
+    )
 
 
 def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:

@@ -45,17 +45,18 @@ class Layout:
 
 
 LAYOUTS = (
-    Layout("BIOM", (r"#otu ?id",)),
+    Layout("BIOM", (r"#otu ?id",), keys=(r"#otu ?id",)),
     Layout(
         "MetaPhlAn",
         (r"#?clade_name",),
+        keys=(r"#?clade_name",),
         annotation=r"ncbi_tax_id|clade_taxid",
         unassigned=r"unknown",
         shares=True,
     ),
-    Layout("HUMAnN", (r"# ?(pathway|gene family).*",)),
-    Layout("Bracken", ("name", "taxonomy_id", "taxonomy_lvl"), measures=("_num", "_frac")),
-    Layout("mothur", ("label", "group", r"num(otu|asv)s"), "rows", ("group",), r"label|num(otu|asv)s"),
+    Layout("HUMAnN", (r"# ?(pathway|gene family).*",), keys=(r"#.*",)),
+    Layout("Bracken", ("name", "taxonomy_id", "taxonomy_lvl"), keys=("name",), measures=("_num", "_frac")),
+    Layout("mothur", ("label", "group", r"num ?(otu|asv)s"), "rows", ("group",), r"label|num ?(otu|asv)s"),
     Layout(
         "MZmine",
         (r"row (id|m/z)", r".* peak (area|height)"),
@@ -84,10 +85,10 @@ FEATURE_ANNOTATION = (
 
 
 def layout_of(header: Sequence[str]) -> Layout:
-    """The first layout whose marks are all among the leading headings."""
-    leading = header[:60]
+    """The first layout whose marks are all among the outer headings."""
+    outer = [*header[:60], *header[-60:]]
     for layout in LAYOUTS:
-        if all(matching(mark, leading) for mark in layout.marks):
+        if all(matching(mark, outer) for mark in layout.marks):
             return layout
     return PLAIN_TABLE
 

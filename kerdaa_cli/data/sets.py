@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from kerdaa_cli.data.cells import as_text
+from kerdaa_cli.data.cells import as_text, composed, folded
 from kerdaa_cli.data.containers import is_path, read_bytes
 from kerdaa_cli.data.delimited import split_lines, text_lines
 from kerdaa_cli.errors import InputError
@@ -56,4 +56,13 @@ def _from_file(path: str) -> tuple[str, list[tuple[Any, Iterable[Any]]]]:
     for number, row in rows.items():
         if len(row) < 2 or (len(row) > 2 and not gmt):
             raise InputError(f"{source.name}: line {number} is not a set and a feature.", _FORMS)
-    return source.name, [(row[0], row[2:] if gmt else row[1:]) for row in rows.values()]
+    names = composed([row[0] for row in rows.values()])
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (other := spellings.setdefault(folded(name), name)) != name:
+            raise InputError(
+                f'{source.name} has the sets "{other}" and "{name}".', "Spell them alike, or rename one."
+            )
+    return source.name, [
+        (name, row[2 if gmt else 1 :]) for name, row in zip(names, rows.values(), strict=True)
+    ]

@@ -204,13 +204,20 @@ def _in_rows(sheet: Sheet, key: int, layout: Layout, weight: float) -> View:
 
 def _in_columns(sheet: Sheet, layout: Layout, weight: float) -> View:
     header = sheet.header
-    key = int(
-        _is_counter(sheet) and (_holds_names(sheet, 1) or bool(layouts.FEATURE_HEADING.fullmatch(header[1])))
-    )
-    ends = matching(layout.annotation_ends, header) if layout.annotation_ends else []
-    first = max([key, *ends]) + 1
+    counter = _is_counter(sheet)
+    if keys := [found for heading in layout.keys for found in matching(heading, header)]:
+        key, first = keys[0], int(counter or sheet.indexed)
+    else:
+        key = int(counter and (_holds_names(sheet, 1) or bool(layouts.FEATURE_HEADING.fullmatch(header[1]))))
+        first = key + 1
+    if layout.annotation_ends:
+        first = max([first - 1, *matching(layout.annotation_ends, header)]) + 1
     is_annotation = layouts.pattern(f"{layout.annotation}|{layouts.FEATURE_ANNOTATION}").fullmatch
-    ids = {position: name for position, name in enumerate(header[first:], first) if not is_annotation(name)}
+    ids = {
+        position: name
+        for position, name in enumerate(header[first:], first)
+        if position != key and not is_annotation(name)
+    }
     for ending in layout.measures:
         if found := {
             position: name[: -len(ending)] for position, name in ids.items() if name.lower().endswith(ending)

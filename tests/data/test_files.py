@@ -49,6 +49,7 @@ def test_spellings_of_one_table(save, text):
         (b'id,a,b\nS1,"1,2\nS2,3,4\n', "quote on line 2"),
         (b"id\ta\nS1\t1,234\nS2\t567\n", '"1,234", which is ambiguous'),
         (b"id;a\nS1;1.234\nS2;567\n", '"1.234", which is ambiguous'),
+        (b"id\ta\nS1\t4.155\nS2\t505\n", '"4.155", which is ambiguous'),
         (b"id;a\nS1;1.5\nS2;2,5\n", "one decimal mark"),
         (b"id,a,b\nS1,1,<LOD\nS2,2,4\n", 'sample S1, column "b" holds "<LOD"'),
         (b"id,a,b\nS1,1,5%\nS2,2,4%\n", 'holds "5%"'),
@@ -64,6 +65,11 @@ def test_a_faulty_file_is_named_with_its_fault(save, refusal, contents, words):
     message = refusal(x=save(contents))
     assert "table.csv" in message
     assert words in message
+
+
+def test_three_decimals_are_not_thousands(save):
+    frame = read_table(save("id,a,b\nS1,4.155,7\nS2,12.000,9\nS3,0,8\n"))
+    assert frame["a"].tolist() == [4.155, 12, 0]
 
 
 def test_a_path_that_is_no_file(tmp_path, refusal):
@@ -108,6 +114,14 @@ def test_qiime_metadata(load, save, counts):
     path = save(f"# A study\n#SampleID\tarm\tnote\n#q2:types\tcategorical\tcategorical\n#S00\tNA\tx\n{rows}")
     study = load(x=counts, metadata=path, group="arm")
     assert (study.groups[0].levels, study.dropped) == (("NA", "None"), ())
+
+
+@pytest.mark.parametrize("layout", ["biom text", "humann", "bracken", "mzmine", "metaphlan"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_tools_table_saved_with_commas_in_any_column_order(load, save, counts, sheet, layout, step):
+    text = writers.WRITERS[layout](counts).decode().replace("\t", ",")
+    text = "\n".join(",".join(line.split(",")[::step]) for line in text.splitlines())
+    assert np.array_equal(load(x=save(text), metadata=sheet, x_transform="none").x.values, counts)
 
 
 def test_read_table_keeps_a_sample_sheet(save, sheet):
@@ -184,7 +198,7 @@ def test_feature_sets(save, text):
     )
 
 
-@pytest.mark.parametrize("text", ["", "one\ntwo\n", "one,a,b\ntwo,c,d\n"])
+@pytest.mark.parametrize("text", ["", "one\ntwo\n", "one,a,b\ntwo,c,d\n", "one,a\nOne,b\n"])
 def test_faulty_feature_sets(save, text):
     with pytest.raises(InputError, match=r"table\.csv"):
         read_sets(save(text))
