@@ -3,13 +3,14 @@
 Pairs come in tiles, and only counts leave a tile, so memory does not grow with pairs × relabellings.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from kerdaa_cli.stats.design import Labellings
+from kerdaa_cli.stats.design import Labellings, members
 from kerdaa_cli.stats.rank_pairs import CLIP, fisher_scale
 from kerdaa_cli.stats.reranking import GroupRanks, Reranker
 from kerdaa_cli.stats.resampling import Precision
@@ -118,9 +119,21 @@ def changes(
         yield draws, rows, z
 
 
+def discount(labellings: Labellings) -> float:
+    """What the observed statistics are multiplied by before they are set against the null.
+
+    Ranking within a group of G subjects takes a share 1/G of their own effects out of the mixed groups.
+    Where a subject has several samples in a group, ranking afresh does not bring all of it back.
+    """
+    if labellings.subjects is None:
+        return 1
+    subjects = [len(np.unique(labellings.subjects[own])) for own in members(labellings.observed)]
+    return 1 if sum(subjects) == len(labellings.observed) else math.sqrt(1 - 1 / min(subjects))
+
+
 def observe(tables: Tables, top: int) -> Observed:
     """The `top` largest changes. They are reported in double precision, but compared as the null is made."""
-    labels, q = tables.labellings.observed[None], len(tables.y)
+    labels, q, factor = tables.labellings.observed[None], len(tables.y), discount(tables.labellings)
 
     def both(tile: Tile) -> list[np.ndarray]:
         reranker, (i, j) = tables.reranker(tile), np.ogrid[tile]
@@ -128,7 +141,7 @@ def observe(tables: Tables, top: int) -> Observed:
             np.concatenate([z.ravel() for *_, z in changes(reranker, len(i), labels, dtype)])
             for dtype in (np.float64, np.float32)
         )
-        return [(i * q + j).ravel(), exact, np.abs(single)]
+        return [(i * q + j).ravel(), exact, factor * np.abs(single)]
 
     kept: list[list[np.ndarray]] = []
     histogram = np.zeros(1, dtype=int)
