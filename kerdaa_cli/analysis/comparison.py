@@ -7,7 +7,6 @@ import numpy as np
 
 from kerdaa_cli.analysis.designs import (
     design_of,
-    place,
     points_of,
     require_groups,
     require_sizes,
@@ -63,7 +62,7 @@ def require_two_groups(study: Study, more: str = "") -> None:
     if len(factor.levels) > 2:
         sizes = (f"{level} ({size})" for level, size in zip(factor.levels, factor.sizes, strict=True))
         raise InputError(
-            f"{place(study, factor)} has {len(factor.levels)} groups: {listed(sizes)}.",
+            f"{factor.place} has {len(factor.levels)} groups: {listed(sizes)}.",
             f"Choose two with --levels {','.join(factor.levels[:2])}{more}.",
         )
 
@@ -73,7 +72,7 @@ def comparison(study: Study, settings: Settings) -> Comparison:
     groups, design = factor.codes, design_of(study, settings)
     subjects = design.subject_codes
     units = np.bincount(groups[np.unique(subjects * len(factor.levels) + groups, return_index=True)[1]])
-    require_sizes(study, factor, units, MIN_GROUP, "samples" if design.subjects is None else "subjects")
+    require_sizes(factor, units, MIN_GROUP, "samples" if design.subjects is None else "subjects")
     require_unconfounded(study)
     if design.restricted:
         design.labellings([groups])  # refuses a group that is confounded with the strata
@@ -100,8 +99,8 @@ def _averaged(whole: Comparison) -> Comparison:
     x, y = (points.mapped(weights.__matmul__) for points in (whole.x, whole.y))
     strata = None if design.strata is None else design.subject_strata()
     note = (
-        f"A group has fewer than {FEW_SUBJECTS} subjects, so each subject's samples were averaged into one row "
-        f"({len(weights)} rows from {design.size} samples)."
+        f"A group has fewer than {FEW_SUBJECTS} subjects, so each subject's samples were averaged into "
+        f"one row ({len(weights)} rows from {design.size} samples)."
     )
     return replace(
         whole,

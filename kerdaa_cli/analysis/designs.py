@@ -52,26 +52,20 @@ def require_groups(study: Study) -> None:
     for factor in study.groups:
         if len(factor.levels) < 2:
             raise InputError(
-                f'{place(study, factor)} has only one group, "{factor.levels[0]}", among the samples in use.',
+                f'{factor.place} has only one group, "{factor.levels[0]}", among the samples in use.',
                 "Name a column with two groups or more, and check --levels and --where.",
             )
 
 
-def require_sizes(study: Study, factor: Factor, sizes: np.ndarray, least: int, unit: str = "samples") -> None:
+def require_sizes(factor: Factor, sizes: np.ndarray, least: int, unit: str = "samples") -> None:
     small = [
         f'"{level}" has {size}' for level, size in zip(factor.levels, sizes, strict=True) if size < least
     ]
     if small:
         raise InputError(
-            f"{place(study, factor)}: each group needs at least {least} {unit}, but {listed(small)}.",
+            f"{factor.place}: each group needs at least {least} {unit}, but {listed(small)}.",
             "Choose larger groups with --levels, or merge small ones.",
         )
-
-
-def place(study: Study, factor: Factor) -> str:
-    """A sample column, for a message."""
-    file = study.metadata.path if study.metadata else None
-    return f'{file}: column "{factor.name}"' if file else f'Column "{factor.name}"'
 
 
 def design_of(study: Study, settings: Settings) -> Design:
@@ -106,7 +100,7 @@ def require_unconfounded(study: Study) -> None:
             if np.linalg.eigvalsh(left.T @ left)[1] < CONFOUNDED:  # the smallest belongs to the intercept
                 names = listed(covariate.name for covariate in covariates)
                 raise InputError(
-                    f"{place(study, factor)} is confounded with {names}: "
+                    f"{factor.place} is confounded with {names}: "
                     "adjusting would remove the very difference that is to be tested.",
                     "Leave it out of --adjust. These data cannot tell the two apart.",
                 )

@@ -41,7 +41,7 @@ def independence(
         second_table(study)
         findings = Findings() if study.groups else _analyse(study, chosen)
         for factor in study.groups:
-            require_sizes(study, factor, factor.sizes, MIN_SAMPLES)
+            require_sizes(factor, factor.sizes, MIN_SAMPLES)
         for name, rows in group_cells(study).items() if study.groups else ():
             with naming(f'Group "{name}"'):
                 findings.merge(_analyse(select(study, rows), chosen), "group", name)

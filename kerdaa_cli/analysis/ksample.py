@@ -84,7 +84,7 @@ def _with_even_depth(study: Study, seed: int) -> Study:
 
 def _analyse(study: Study, chosen: Settings) -> Findings:
     for factor in study.groups:
-        require_sizes(study, factor, factor.sizes, MIN_GROUP)
+        require_sizes(factor, factor.sizes, MIN_GROUP)
     require_samples(study)
     check(K_SAMPLE, study, chosen)
     require_unconfounded(study)

@@ -6,7 +6,6 @@ the same wherever it runs, and a task whose worker is lost can simply run again.
 
 import pickle
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from kerdaa_cli.analysis.cores import granted_cores, on_threads
 from kerdaa_cli.errors import InputError, require_whole
-from kerdaa_cli.stats.work import WATCHER, Item, Value, run
+from kerdaa_cli.stats.work import WATCHER, Item, Value, in_order, run
 
 Shared = TypeVar("Shared")
 
@@ -62,17 +61,6 @@ def distribute(
             yield value
 
 
-def _in_order(submit: Callable[[Item], Any], items: Sequence[Item], room: Callable[[], int]) -> Iterator[Any]:
-    """Results in the items' order, with no more than `room()` of them running or waiting to be taken."""
-    queue: deque[Any] = deque()
-    for item in items:
-        queue.append(submit(item))
-        if len(queue) >= room():
-            yield queue.popleft().result()
-    while queue:
-        yield queue.popleft().result()
-
-
 def _call(task: Callable[[Any, Item], Value], item: Item, shared: Any) -> Value:
     threadpool_limits(1, "blas")  # and not undone, since other tasks may be running in this worker
     return task(shared, item)
@@ -97,7 +85,7 @@ def _on_processes(
     while done < len(items):
         pool = start(env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"})
         try:
-            for value in _in_order(
+            for value in in_order(
                 partial(pool.submit, _call_held, task), items[done:], lambda: 4 * processes
             ):
                 done, losses = done + 1, 0
@@ -125,7 +113,7 @@ def _on_cluster(
             return client.submit(partial(_call, task, item), held, pure=False)
 
         try:
-            yield from _in_order(submit, items, lambda: 16 + 4 * sum(client.nthreads().values()))
+            yield from in_order(submit, items, lambda: 16 + 4 * sum(client.nthreads().values()))
         except KilledWorker:
             raise _keeps_dying() from None
 

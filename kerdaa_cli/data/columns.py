@@ -132,7 +132,7 @@ def as_factor(column: Column, rows: np.ndarray, order: Sequence[str] | None = No
             if count > 1:
                 raise _two_spellings(column, [level for level in levels if folded(level) == key])
     codes = {level: code for code, level in enumerate(levels)}
-    return Factor(column.name, levels, np.array([codes[cell] for cell in cells], np.intp))
+    return Factor(column.name, levels, np.array([codes[cell] for cell in cells], np.intp), str(column))
 
 
 def is_numeric(column: Column, rows: np.ndarray, ids: Sequence[str]) -> bool:

@@ -17,6 +17,7 @@ from kerdaa_cli.data import biom
 from kerdaa_cli.data.cells import as_text
 from kerdaa_cli.data.delimited import JOINER, from_lines, from_text
 from kerdaa_cli.data.limits import require_cells, require_file_size
+from kerdaa_cli.data.paths import from_home, split_worksheet
 from kerdaa_cli.data.sheet import Sheet, from_frame, from_memory
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError, listed
@@ -33,9 +34,7 @@ def open_sheet(value: Any, name: str, *, ragged: bool = False) -> Sheet:
     """The sheet of a path or of an object in memory, which messages call `name`."""
     if not is_path(value):
         return from_memory(value, name)
-    path, worksheet = os.fsdecode(value), None
-    if (match := re.fullmatch(r"(?i)(.+\.(?:xls[xmb]?|ods))#(.+)", path)) and not os.path.lexists(path):
-        path, worksheet = match.groups()
+    path, worksheet = split_worksheet(os.fsdecode(value))
     data, source = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         data, source = _unzip(data, source)
@@ -55,7 +54,7 @@ def open_sheet(value: Any, name: str, *, ragged: bool = False) -> Sheet:
 def read_bytes(path: str) -> tuple[bytes, Source]:
     """The contents of a file, a pipe or standard input, decompressed."""
     name = "standard input" if path == "-" else path
-    path = str(Path(path).expanduser()) if path.startswith("~/") else path
+    path = from_home(path)
     try:
         if path == "-":
             data = _read_limited(sys.stdin.buffer, name)

@@ -15,6 +15,7 @@ from kerdaa_cli.data.taxonomy import RANKS, at_rank, has_lineages
 from kerdaa_cli.data.views import View
 from kerdaa_cli.errors import InputError, listed
 
+NAMED = "a sample column"  # that the user named, so that its absence from the features needs no account
 _LARGEST = 1e100  # beyond this, squares overflow
 # A measurement with a unit or a bound is a faulty number, not a label.
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?[%€]| \S+)|-?\d+[.,]\d+\D+")
@@ -51,6 +52,7 @@ def measure(
             f"{view.name} has no features: {why or 'it holds only IDs'}.",
             "Pass a table of numbers, and keep the sample columns in --metadata.",
         )
+    dropped = tuple(entry for entry in dropped if entry.reason != NAMED)
     notes = [
         f"{view.name}: not used as features, being {why}: {listed(left_out)}."
         for why in dict.fromkeys(("text", *reserved.values()))

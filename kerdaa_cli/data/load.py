@@ -11,7 +11,7 @@ from kerdaa_cli.data.cells import MISSING_WORDS, folded
 from kerdaa_cli.data.columns import Column
 from kerdaa_cli.data.containers import is_path, open_sheet
 from kerdaa_cli.data.distances import distance_view, measure_distances, refuse_distances
-from kerdaa_cli.data.features import measure, without_copies
+from kerdaa_cli.data.features import NAMED, measure, without_copies
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.join import Joined, Part, join
 from kerdaa_cli.data.request import check_options, conditions, sample_columns
@@ -63,12 +63,8 @@ def load_study(inputs: Inputs, *, composition: str = "clr", check_subjects: bool
 
     sheet = tables.pop("metadata", None)
     subjects = columns.subject_columns([sheet, *tables.values()] if sheet else list(tables.values()))
-    named = [
-        *(column for role in _ROLES for column in roles[role]),
-        *subjects,
-        *(column for column, _ in filters),
-    ]
-    read = _measure(tables, samples, _reserved(named, sheet, tables), rank)
+    named = [*(column for role in _ROLES for column in roles[role]), *(column for column, _ in filters)]
+    read = _measure(tables, samples, _reserved(named, subjects, sheet, tables), rank)
     recipes = {side: _recipe(inputs, side, table, composition) for side, table in read.items()}
     if inputs.missing == "drop-samples":
         read = _drop_samples_with_gaps(samples, read)
@@ -128,7 +124,7 @@ def select(study: Study, rows: np.ndarray) -> Study:
 
     def factor(whole: Factor) -> Factor:
         present, codes = np.unique(whole.codes[rows], return_inverse=True)
-        return Factor(whole.name, tuple(whole.levels[code] for code in present), codes)
+        return replace(whole, levels=tuple(whole.levels[code] for code in present), codes=codes)
 
     def recoded(indicators: np.ndarray) -> np.ndarray:
         return columns.indicators(indicators[rows] @ np.arange(1, indicators.shape[1] + 1))
@@ -252,9 +248,12 @@ def _drop_incomplete(samples: _Samples, roles: Mapping[str, Sequence[Column]]) -
     return numeric
 
 
-def _reserved(named: Sequence[Column], sheet: Part | None, tables: Mapping[str, Part]) -> dict[str, str]:
+def _reserved(
+    named: Sequence[Column], subjects: Sequence[Column], sheet: Part | None, tables: Mapping[str, Part]
+) -> dict[str, str]:
     """The folded names that cannot be features, and why."""
-    reserved = {folded(column.name): "a sample column" for column in named if not column.name.isdecimal()}
+    reserved = {folded(column.name): "a subject ID" for column in subjects}
+    reserved |= {folded(column.name): NAMED for column in named if not column.name.isdecimal()}
     if sheet and all(part.view.sheet is not sheet.view.sheet for part in tables.values()):
         names = [name for name in sheet.view.variables.values() if name and not name.isdecimal()]
         reserved |= dict.fromkeys(map(folded, names), f"also in {sheet.view.name}")

@@ -92,6 +92,7 @@ class Factor:
     name: str
     levels: tuple[str, ...]
     codes: np.ndarray
+    place: str  # the file and the column, for messages
 
     @property
     def sizes(self) -> np.ndarray:

@@ -210,13 +210,10 @@ def _scale(values: np.ndarray) -> np.ndarray:
     return centred / np.where(extent > 0, centred.std(axis=0, ddof=1), 1)
 
 
-def _mid_ranks(values: np.ndarray) -> np.ndarray:
-    ranks = np.empty_like(values)
-    for column, (feature, ordered) in enumerate(zip(values.T, np.sort(values.T), strict=True)):
-        ranks[:, column] = (
-            ordered.searchsorted(feature, "left") + ordered.searchsorted(feature, "right") + 1
-        ) / 2
-    return ranks
+def _rank(values: np.ndarray) -> np.ndarray:
+    from scipy.stats import rankdata
+
+    return _scale(rankdata(values, axis=0))
 
 
 _TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -226,5 +223,5 @@ _TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "relative": _relative,
     "hellinger": lambda values: np.sqrt(_relative(values)),
     "scale": _scale,
-    "rank": lambda values: _scale(_mid_ranks(values)),
+    "rank": _rank,
 }

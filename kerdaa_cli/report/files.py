@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from kerdaa_cli.data.paths import from_home, split_worksheet
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.formats import to_json, to_tsv
 from kerdaa_cli.results import Result
@@ -14,8 +15,9 @@ FIGURES = (".png", ".svg", ".pdf")
 
 def check_destinations(paths: Sequence[Path], extensions: Sequence[str], inputs: Iterable[str]) -> None:
     """Refuse, before any work is done, a path that the report could not or should not be written to."""
+    names = [from_home(split_worksheet(name)[0]) for name in inputs]
     sources = [
-        os.fstat(0) if name == "-" else Path(name).stat() for name in inputs if name == "-" or _exists(name)
+        os.fstat(0) if name == "-" else Path(name).stat() for name in names if name == "-" or _exists(name)
     ]
     for path in paths:
         if path.suffix.lower() not in extensions:

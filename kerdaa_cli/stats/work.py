@@ -6,10 +6,10 @@ same to the last bit on any number of threads.
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -55,13 +55,18 @@ def run(task: Callable[[Item], Value], items: Sequence[Item], label: str = "") -
 def _threaded(task: Callable[[Item], Value], items: Sequence[Item], threads: int) -> Iterator[Value]:
     # A short queue bounds both the memory held and the wait after Ctrl-C.
     pool = ThreadPoolExecutor(threads)
-    queue: deque[Future[Value]] = deque()
     try:
-        for item in items:
-            queue.append(pool.submit(task, item))
-            if len(queue) > 2 * threads:
-                yield queue.popleft().result()
-        while queue:
-            yield queue.popleft().result()
+        yield from in_order(lambda item: pool.submit(task, item), items, lambda: 2 * threads + 1)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_order(submit: Callable[[Item], Any], items: Sequence[Item], room: Callable[[], int]) -> Iterator[Any]:
+    """Futures' results in the items' order, with no more than `room()` running or waiting to be taken."""
+    queue: deque[Any] = deque()
+    for item in items:
+        queue.append(submit(item))
+        if len(queue) >= room():
+            yield queue.popleft().result()
+    while queue:
+        yield queue.popleft().result()

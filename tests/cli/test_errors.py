@@ -118,3 +118,12 @@ def test_every_form_gives_the_clean_result_or_its_refusal(kerdaa, forms):
         statistics = [abs(row["statistic"]) for row in rows if row["component"] != "combined"]
         clean = clean or statistics
         assert statistics == pytest.approx(clean, rel=1e-6), case["name"]
+
+
+@pytest.mark.parametrize("name", ["report.xlsx#Sheet1", "~/report.xlsx"])
+def test_an_input_is_not_overwritten_under_any_of_its_names(kerdaa, example, monkeypatch, name):
+    monkeypatch.setenv("HOME", str(example))
+    (example / "report.xlsx").write_bytes(b"kept")
+    (example / "report.tsv").symlink_to("report.xlsx")
+    run = kerdaa(f"inspect --x {name} --out report.tsv")
+    assert (run.status, "one of the inputs" in run.err) == (2, True)

@@ -111,3 +111,9 @@ def test_names_stay_text(kerdaa):
     ]
     assert rows[-1]["comparison"] == "'+b vs -a"
     assert [row["feature"] for row in json.loads(report)["results"][:7]] == names
+
+
+def test_the_group_column_is_neither_a_feature_nor_a_loss(kerdaa, example):
+    run = kerdaa("inspect --x taxa.csv --y metab.csv --group arm --format json")
+    assert run.err == ""
+    assert json.loads(run.out)["inputs"]["x"]["dropped_features"] == []

@@ -1,5 +1,6 @@
 """The pieces that the scenarios for size studies share: subjects, margins, and a Y that follows X."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -10,7 +11,7 @@ from kerdaa_cli.stats.scenarios.model import Parameter, Setting, Sizes, effect_p
 
 _ZERO_HEAVY_LIMIT = NormalDist().inv_cdf(0.6)
 
-MARGINS = {
+MARGINS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "normal": lambda z: z,
     "log-normal": np.exp,
     "tied": lambda z: np.digitize(z, [-1.5, -0.5, 0.5, 1.5]).astype(float),
