@@ -1,15 +1,7 @@
-"""The error rates, power and speed of `pairs` and `scan`.
-
-    python -m benchmarks.discoveries pairs|scan [--datasets N] [--only TEXT]
-    python -m benchmarks.discoveries speed
-
-The rows on SINHA and KIM need KERDAA_STUDIES, the folder of public studies.
-"""
+"""Rewrite the error rates and power in docs/pairs-and-scan.md. Needs KERDAA_STUDIES."""
 
 import argparse
 import os
-import resource
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -20,7 +12,11 @@ import pandas as pd
 from scipy import stats
 
 import kerdaa_cli as kerdaa
+from benchmarks.markdown import publish
+from benchmarks.markdown import table as markdown
 
+DATASETS = {"pairs": 1000, "scan": 400}
+BOUNDS = {"q error": 0.12, "family-wise error": 0.07}
 PLANTED = 4
 SHAPES = {"pairs": (70, 70), "scan": (8, 30)}  # features of X and Y
 PERMUTATIONS = 199  # scan raises it to 1,499 for 30 features
@@ -184,54 +180,32 @@ def rates(command: str, make: Maker, strength: float, datasets: int) -> dict[str
     return pd.DataFrame(records).astype(float).mean().to_dict()
 
 
-def study(command: str, datasets: int, only: str) -> None:
-    """Half as many data sets have planted changes, since those rates vary less."""
-    for name, (make, strength) in CASES.items():
-        if only in name and ("KERDAA_STUDIES" in os.environ or not name.startswith(("SINHA", "KIM"))):
-            for title, found in (
-                ("no change", rates(command, make, 0, datasets)),
-                ("planted", rates(command, make, strength, datasets // 2)),
-            ):
-                print(f"{name:32}{title:11}", ", ".join(f"{k} {v:.3f}" for k, v in found.items()), flush=True)
-
-
-def timed(title: str, call: Callable[[], object]) -> float:
-    wall, cpu = time.perf_counter(), time.process_time()
-    call()
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{title}: {wall:.1f} s, {cpu:.1f} CPU s, peak so far {peak:.0f} MiB", flush=True)
-    return cpu
-
-
-def speed() -> None:
-    """N = 200, 200 × 500 features and 9,999 permutations, on two threads."""
-    made = kerdaa.simulate("planted-pairs", samples=100, features=200, y_features=500, planted=5)
-    x, y, group = made.x, made.y, made.metadata["group"]
-    options = {"threads": 2, **AS_GIVEN}
-    timed("pairs", lambda: kerdaa.pairs(x, y, group, **options))
-    one_by_one = timed(
-        "differential_association, 500 times",
-        lambda: [kerdaa.differential_association(x, y[[name]], group, **options).p_value for name in y],
+def cell(null: dict[str, float], planted: dict[str, float], rule: str) -> str:
+    key = f"{rule} error"
+    errors = (
+        f"**{found[key]:.3f}**" if found[key] > BOUNDS.get(key, 1) else f"{found[key]:.3f}"
+        for found in (null, planted)
     )
-    for count in (0, 5, 25):  # a plain change takes every permutation, so the time depends on their number
-        changed = y.iloc[:, ::-1].copy()
-        changed.iloc[:, -5:] = np.random.default_rng(0).normal(size=(len(y), 5))
-        changed.iloc[:, :count] += np.outer((group == "B") * x.iloc[:, 5:25].sum(axis=1), np.ones(count))
-        cpu = timed(f"scan, {count} changed", partial(kerdaa.scan, x, changed, group, **options))
-        print(f"  {one_by_one / cpu:.1f} times less CPU")
+    return f"{', '.join(errors)} *{planted[f'{rule} power']:.2f}*"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["pairs", "scan", "speed"])
-    parser.add_argument("--datasets", type=int, default=400)
-    parser.add_argument("--only", default="", help="run the cases whose name has this text")
+    parser.add_argument("command", choices=DATASETS)
+    parser.add_argument("--only", default="", help="run the cases whose name has this text, and only print")
     arguments = parser.parse_args()
-    if arguments.what == "speed":
-        speed()
-    else:
-        study(arguments.what, arguments.datasets, arguments.only)
+    command, rows = arguments.command, []
+    rules = {"q": "q ≤ 0.1"}
+    if command == "pairs":
+        rules |= {"family-wise": "Family-wise p ≤ 0.05", "Fisher": "Fisher's z, q ≤ 0.1"}
+    for name, (make, strength) in CASES.items():
+        if arguments.only in name:
+            null = rates(command, make, 0, DATASETS[command])
+            planted = rates(command, make, strength, DATASETS[command] // 2)
+            rows.append([name, strength, *(cell(null, planted, rule) for rule in rules)])
+            print(*rows[-1], sep=" | ", flush=True)
+    if not arguments.only:
+        publish("pairs-and-scan.md", command, markdown(["Data", "ρ", *rules.values()], rows))
 
 
 if __name__ == "__main__":

@@ -190,7 +190,7 @@ def peers(arguments):
                     times[peer.name] = found[0]
                     if peer.same and not math.isclose(found[1], result.results[0]["statistic"], rel_tol=1e-6):
                         raise SystemExit(
-                            f"{name} at N = {n}: {peer.name} gives {found[1]}, and we give {result.results[0]}"
+                            f"{name} at N = {n}: {peer.name} gives {found[1]}, not {result.results[0]}"
                         )
             ratio = min(times.values(), default=math.nan) / seconds
             theirs = ", ".join(f"{peer} {short(time)}" for peer, time in times.items()) or "none installed"

@@ -1,7 +1,8 @@
-"""Start-up, the cost of a design or a page, and the share of the machine's arithmetic that the loops reach."""
+"""The targets that have no peer: start-up, designs, use of the processor, many tests, and memory."""
 
 import shutil
 import sys
+import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -95,3 +96,45 @@ def arithmetic(arguments):
             [name, short(seconds), short(reached / 1e9), f"{reached / rate:.0%} of {short(rate / 1e9)}"]
         )
     return table(["Command", "CPU seconds", "GFLOP/s", "Share of a plain product's rate"], rows)
+
+
+def _alone(call):
+    """Wall seconds and peak memory of a process that makes one call."""
+    script = f"import kerdaa_cli as kerdaa; from benchmarks.speed.timing import data; {call}"
+    status, _, seconds, peak = process([sys.executable, "-c", script])
+    if status:
+        raise SystemExit(f"{call} failed")
+    return f"{short(seconds)} s, {peak / 1e9:.2f} GB"
+
+
+def discoveries(arguments):
+    d = data(200, 200, 500)
+
+    def wall(call):
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start
+
+    one_by_one = wall(lambda: [kerdaa.differential_association(d.x, y[:, None], d.group) for y in d.y.T])
+    rows = [
+        ["`pairs`", _alone("d = data(200, 200, 500); kerdaa.pairs(d.x, d.y, d.group)"), "30 s, 1 GB"],
+        ["`differential_association`, 500 times", f"{short(one_by_one)} s", ""],
+    ]
+    for count in (0, 5, 25):  # a plain change takes every permutation, so the time depends on their number
+        y = d.y.copy()
+        y[:, :count] += (d.group * d.x[:, :20].sum(axis=1))[:, None]
+        seconds = wall(partial(kerdaa.scan, d.x, y, d.group))
+        rows.append(
+            [f"`scan`, {count} changed", f"{short(seconds)} s, {short(one_by_one / seconds)}× faster", "10×"]
+        )
+    return table(["", "Measured", "Target"], rows)
+
+
+def memory(arguments):
+    calls = {"`test`": "differential_association(d.x, d.y, d.group", "`hsic`": "independence(d.x, d.y"}
+    sizes = [(5000, 999), (500, 999), (500, 99999)]
+    rows = [
+        [name, *(_alone(f"d = data({n}, 500); kerdaa.{call}, permutations={b})") for n, b in sizes)]
+        for name, call in calls.items()
+    ]
+    return table(["", *(f"N = {n:,}, {b:,} permutations" for n, b in sizes)], rows)
