@@ -76,6 +76,7 @@ class Table:
     transform: str  # never "auto"
     transform_reason: str
     prevalence: np.ndarray  # each feature's share of samples that are non-zero as read
+    zeros: np.ndarray | None = field(default=None, repr=False)  # the cells that were zero or missing as read
     zero_share: float = 0.0
     depths: np.ndarray | None = None  # each sample's total, if the table holds counts
     filled_cells: int = 0

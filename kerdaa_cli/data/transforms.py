@@ -93,6 +93,7 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
         transform=recipe.transform,
         transform_reason=recipe.reason,
         prevalence=prevalence[kept],
+        zeros=(zeros | absent)[:, kept],
         zero_share=np.count_nonzero(zeros) / zeros.size,
         depths=_depths(read.values, zeros, absent),
         filled_cells=int(absent[:, kept].sum()) if absent.any() else 0,
