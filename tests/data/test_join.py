@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from kerdaa_cli.data.inputs import Inputs
-from kerdaa_cli.data.load import load_study, select
+from kerdaa_cli.data.load import load_study
+from kerdaa_cli.data.subset import select
 from tests.data import writers
 
 
