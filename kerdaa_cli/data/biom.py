@@ -13,16 +13,23 @@ from kerdaa_cli.data.cells import WORD, as_text
 from kerdaa_cli.data.limits import require_cells, require_file_size
 from kerdaa_cli.data.sheet import Sheet
 from kerdaa_cli.data.study import Source
+from kerdaa_cli.errors import InputError
 
 
 def from_json(data: bytes, source: Source) -> Sheet:
     table = json.loads(data)
+    if "rows" not in table and "matrix_type" not in table:
+        raise _not_biom(source, "JSON")
     features, samples = ([entry["id"] for entry in table[axis]] for axis in ("rows", "columns"))
     values = _zeros(source, features, samples)
     if table["matrix_type"] == "dense":
         values[:] = np.array(table["data"], float).reshape(values.shape)
     else:
-        rows, columns, counts = np.array(table["data"], float).reshape(-1, 3).T
+        entries = np.array(table["data"], float).reshape(-1, 3)
+        places = entries[:, :2]
+        if not ((places >= 0) & (places < values.shape) & (places == np.rint(places))).all():
+            raise ValueError("an entry is in no row or column of the table")
+        rows, columns, counts = entries.T
         values.flat[np.ravel_multi_index((rows.astype(int), columns.astype(int)), values.shape)] = counts
     lineages = [(entry.get("metadata") or {}).get("taxonomy") or "" for entry in table["rows"]]
     return _sheet(source, features, samples, values, lineages)
@@ -33,6 +40,8 @@ def from_hdf5(data: bytes, source: Source) -> Sheet:
 
     _check_heaps(data)
     with h5py.File(io.BytesIO(data), "r") as file:
+        if "observation" not in file:
+            raise _not_biom(source, "HDF5")
 
         def read(path: str) -> np.ndarray:
             require_file_size(source.name, file[path].nbytes)
@@ -48,6 +57,13 @@ def from_hdf5(data: bytes, source: Source) -> Sheet:
         taxonomy = "observation/metadata/taxonomy"
         lineages = read(taxonomy).tolist() if taxonomy in file else [""] * len(features)
     return _sheet(source, features, samples, values, lineages)
+
+
+def _not_biom(source: Source, container: str) -> InputError:
+    return InputError(
+        f"{source.name} is {container}, but not a BIOM table.",
+        "Export the table as CSV, TSV or Parquet. For AnnData, that is adata.to_df().to_csv(path).",
+    )
 
 
 def _check_heaps(data: bytes) -> None:

@@ -14,8 +14,10 @@ from kerdaa_cli.data.study import Covariate, Factor
 from kerdaa_cli.errors import InputError, listed
 
 _SUBJECT_HEADING = re.compile(
-    r"(?i)(host[ ._-]?|study[ ._-]?)?((subject|subj|participant|patient|individual|donor|volunteer|mouse)"
-    r"([ ._-]?(id|identifier|no\.?|number|code|name))?|(person|animal|infant|child|rat)[ ._-]?id)"
+    r"(?i)(host[ ._-]?|study[ ._-]?)?"
+    r"(subject|subj|participant|patient|individual|donor|volunteer|mouse"
+    r"|(?P<kind>person|animal|infant|child|rat)|(host|pt)(?=[ ._-]?id))"
+    r"[ ._-]*((?P<id>id|identifier)|(no|nr|num)\.?|number|#|code|name)?"
 )
 _NOT_A_SUBJECT = {"yes", "no", "true", "false", "not applicable", "not collected", "not provided", "missing"}
 
@@ -182,6 +184,29 @@ def subject_columns(parts: Sequence[Part]) -> list[Column]:
     ]
 
 
+def _placeholders(column: Column, rows: np.ndarray) -> Counter[str]:
+    return Counter(cell for cell in column.at(rows) if cell in MISSING_WORDS)
+
+
+def placeholder_notes(column: Column, rows: np.ndarray) -> list[str]:
+    """A word such as NA is a label like any other, which may not be what was meant."""
+    return [
+        f'{column}: "{word}" is taken as a label, not as missing, in {count:,} of the samples. '
+        "To drop them, leave those cells empty."
+        for word, count in _placeholders(column, rows).items()
+    ]
+
+
+def refuse_unknown_subjects(column: Column, rows: np.ndarray) -> None:
+    for word, count in _placeholders(column, rows).items():
+        if count > 1:
+            raise InputError(
+                f'{column} has "{word}" for {count:,} samples, which would make them one subject.',
+                "Give each its subject's ID, or leave those cells empty to drop the samples. "
+                f'If a subject is really called "{word}", rename it.',
+            )
+
+
 def repeated_subjects(column: Column, rows: np.ndarray) -> InputError | None:
     """The objection to treating these samples as independent, if the column's values repeat."""
     counts = Counter(
@@ -189,6 +214,9 @@ def repeated_subjects(column: Column, rows: np.ndarray) -> InputError | None:
     )
     if len(counts) == counts.total():
         return None
+    heading = _SUBJECT_HEADING.fullmatch(column.name)
+    if heading and heading["kind"] and not heading["id"] and len(set(column.cells) - {*MISSING_WORDS}) <= 3:
+        return None  # categories, such as the kind of animal
     option = column.name if re.fullmatch(r"[\w.-]+", column.name) else f'"{column.name}"'
     return InputError(
         f"{column} shows repeated samples: {counts.total():,} samples come from {len(counts):,} subjects. "

@@ -15,14 +15,14 @@ from warnings import catch_warnings
 
 from kerdaa_cli.data import biom
 from kerdaa_cli.data.cells import as_text
-from kerdaa_cli.data.delimited import JOINER, from_lines, from_text
+from kerdaa_cli.data.delimited import JOINER, from_lines, from_text, split_lines, text_lines
 from kerdaa_cli.data.limits import require_cells, require_file_size
 from kerdaa_cli.data.paths import from_home, split_worksheet
 from kerdaa_cli.data.sheet import Sheet, from_frame, from_memory
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError, listed
 
-_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\xfd7zXZ": "lzma"}
+_COMPRESSORS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2", rb"\xfd7zXZ": "lzma"}
 _QZA_TABLE = re.compile(r"[^/]+/data/(feature-table\.biom|distance-matrix\.tsv)")
 
 
@@ -34,21 +34,42 @@ def open_sheet(value: Any, name: str, *, ragged: bool = False) -> Sheet:
     """The sheet of a path or of an object in memory, which messages call `name`."""
     if not is_path(value):
         return from_memory(value, name)
-    path, worksheet = split_worksheet(os.fsdecode(value))
+    data, source, worksheet = _unpacked(os.fsdecode(value))
+    sheet = _structured(data, source, worksheet, ragged)
+    return sheet or from_text(data, _inside(source, "text"), ragged=ragged)
+
+
+def open_rows(path: str) -> tuple[list[list[str]], Source]:
+    """The cells of a file that need not have a header, nor rows of one length."""
+    data, source, worksheet = _unpacked(path)
+    if sheet := _structured(data, source, worksheet, ragged=True):
+        return [list(sheet.header), *map(sheet.row, range(sheet.height))], source
+    lines, joiner, _ = split_lines(text_lines(data, source.name), source.name)
+    return [[cell.strip() for cell in text.split(joiner)] for _, text in lines], source
+
+
+def _unpacked(name: str) -> tuple[bytes, Source, str | None]:
+    """A file's contents without compression or archive, and the worksheet that its name asks for."""
+    path, worksheet = split_worksheet(name)
     data, source = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         data, source = _unzip(data, source)
+    return data, source, worksheet
+
+
+def _structured(data: bytes, source: Source, worksheet: str | None, ragged: bool) -> Sheet | None:
+    """The sheet of any container but delimited text."""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook(data, _inside(source, "workbook"), worksheet, ragged)
     if data.startswith(b"PAR1"):
         return _parquet(data, _inside(source, "Parquet"))
     if data.startswith(b"\x89HDF"):
-        with _reading(path, "BIOM"):
+        with _reading(source.name, "BIOM"):
             return biom.from_hdf5(data, _inside(source, "BIOM 2"))
     if re.match(rb'\s*\{\s*"', data):
-        with _reading(path, "BIOM"):
+        with _reading(source.name, "BIOM"):
             return biom.from_json(data, _inside(source, "BIOM 1"))
-    return from_text(data, _inside(source, "text"), ragged=ragged)
+    return None
 
 
 def read_bytes(path: str) -> tuple[bytes, Source]:
@@ -71,7 +92,7 @@ def read_bytes(path: str) -> tuple[bytes, Source]:
         ) from error
     source = Source(name, path, hashlib.sha256(data).hexdigest())
     for magic, module in _COMPRESSORS.items():
-        if data.startswith(magic):
+        if re.match(magic, data):
             with _reading(name, module), import_module(module).open(io.BytesIO(data)) as file:
                 return _read_limited(file, name), _inside(source, module)
     return data, source

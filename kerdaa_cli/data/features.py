@@ -11,11 +11,12 @@ from kerdaa_cli.data import layouts
 from kerdaa_cli.data.cells import LOCAL, WORD, folded, local_numbers
 from kerdaa_cli.data.limits import require_shape
 from kerdaa_cli.data.study import Dropped, Measured
-from kerdaa_cli.data.taxonomy import RANKS, at_rank, has_lineages
+from kerdaa_cli.data.taxonomy import RANKS, are_taxa, at_rank, has_lineages
 from kerdaa_cli.data.views import View
 from kerdaa_cli.errors import InputError, listed
 
 NAMED = "a sample column"  # that the user named, so that its absence from the features needs no account
+_ATTRIBUTE = "a sample attribute"
 _LARGEST = 1e100  # beyond this, squares overflow
 # A measurement with a unit or a bound is a faulty number, not a label.
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?[%€]| \S+)|-?\d+[.,]\d+\D+")
@@ -42,6 +43,8 @@ def measure(
     if mixed and "text" in reasons.values():
         worded = (view.block(variables, samples)[1] == WORD).any(axis=0)
         reasons |= dict.fromkeys(variables[worded].tolist(), "text")
+    if not mixed:
+        reasons |= _attributes(view, [variable for variable in names if variable not in reasons])
     variables = np.array([variable for variable in names if variable not in reasons], int)
     dropped = tuple(
         Dropped(names[variable], why) for variable, why in sorted(reasons.items()) if names[variable]
@@ -55,7 +58,7 @@ def measure(
     dropped = tuple(entry for entry in dropped if entry.reason != NAMED)
     notes = [
         f"{view.name}: not used as features, being {why}: {listed(left_out)}."
-        for why in dict.fromkeys(("text", *reserved.values()))
+        for why in dict.fromkeys(("text", _ATTRIBUTE, *reserved.values()))
         if (left_out := [entry.id for entry in dropped if entry.reason == why])
     ]
     features = [names[variable] or f"column {variable + 1}" for variable in variables.tolist()]
@@ -63,15 +66,16 @@ def measure(
         notes.append(
             f"{view.name}: features that share a name are kept apart and numbered: {listed(repeated, 3)}."
         )
+    taxonomy = _taxonomy(view, variables)
     table = Measured(
         view.source(features=len(features)),
         numbers(view, variables, samples),
         tuple(features),
         dropped,
         tuple(notes),
-        shares=view.layout.shares or "UNCLASSIFIED" in names.values(),
+        shares=view.layout.shares or "UNCLASSIFIED" in names.values() or are_taxa(taxonomy or features),
     )
-    table = at_rank(table, rank, _taxonomy(view, variables) if rank else None)
+    table = at_rank(table, rank, taxonomy if rank else None)
     return replace(table, features=_numbered(table.features)) if repeated else table
 
 
@@ -155,6 +159,17 @@ def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
     if view.sheet.indexed and not view.transposed and 0 in view.variables:
         reasons[0] = "the index"
     return reasons
+
+
+def _attributes(view: View, variables: Sequence[int]) -> dict[int, str]:
+    """The numeric variables that describe the samples, unless the table is there for their sake."""
+    names, is_attribute = view.variables, layouts.ATTRIBUTE_HEADING.fullmatch
+    labels = () if view.transposed else view.sheet.labels
+    found = [variable for variable in variables if variable in labels or is_attribute(names[variable])]
+    # AGE is also an analyte, advanced glycation end products, unless the likes of SEX stand beside it.
+    if "AGE" in names.values() and sum(name.isupper() for name in filter(is_attribute, names.values())) == 1:
+        found = [variable for variable in found if names[variable] != "AGE"]
+    return dict.fromkeys(found, _ATTRIBUTE) if len(found) < len(variables) else {}
 
 
 def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> dict[int, str]:

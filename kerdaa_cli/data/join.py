@@ -225,10 +225,13 @@ def _refuse_respelled(views: Sequence[View]) -> None:
 
 def _refuse_duplicates(view: View, shared: set[str]) -> None:
     if repeated := [name for name, count in Counter(view.ids).items() if count > 1 and name in shared]:
-        raise InputError(
-            f"{view.name}: duplicate sample ID {listed(repeated)}.",
-            "Keep one entry for each sample, or give the repeats IDs of their own.",
-        )
+        remedy = "Keep one entry for each sample, or give the repeats IDs of their own."
+        if not view.transposed and 2 * len(set(view.ids)) <= len(view.ids):
+            remedy += (
+                " If this is a long table, with a row for each sample and feature, give each feature"
+                " a column: pivot in pandas, pivot_wider in R."
+            )
+        raise InputError(f"{view.name}: duplicate sample ID {listed(repeated)}.", remedy)
 
 
 def _nothing_shared(views: Sequence[View]) -> InputError:

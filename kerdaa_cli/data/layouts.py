@@ -21,6 +21,14 @@ FEATURE_HEADING = pattern(
 # The heading that R, pandas or a person gives to row numbers.
 COUNTER_HEADING = pattern(r"|unnamed: \d+|\.\.\.1|x|index|level_0|row|#|no\.?|nr\.?")
 TOTAL_HEADING = pattern(r"(grand )?totals?|sum")
+# What describes a sample or its donor, and is never an analyte.
+ATTRIBUTE_HEADING = pattern(
+    r"(host[ ._-]?)?(age([ ._-]?\(?(in[ ._-])?(years?|yrs?|months?|weeks?|days?)\)?)?|sex|gender|bmi"
+    r"|(body[ ._-]?)?(weight|height)([ ._-]?\(?(kg|cm)\)?)?)"
+    r"|(batch|plate|site|cohort|cage|visit|time[ ._-]?point|replicate)([ ._-]?(id|no\.?|number))?"
+    r"|day|week|month|year|(study[ ._-]?)?group|treatment|condition|diagnosis|label"
+    r"|(run|injection)[ ._-]?order|(read|sequencing)[ ._-]?depth|library[ ._-]?size"
+)
 LINEAGE_HEADING = pattern(r"taxonomy|taxon|(consensus ?)?lineage")
 # What a tool or a file name adds to a sample's ID.
 ID_SUFFIX = pattern(
@@ -55,8 +63,21 @@ LAYOUTS = (
         shares=True,
     ),
     Layout("HUMAnN", (r"# ?(pathway|gene family).*",), keys=(r"#.*",)),
-    Layout("Bracken", ("name", "taxonomy_id", "taxonomy_lvl"), keys=("name",), measures=("_num", "_frac")),
-    Layout("mothur", ("label", "group", r"num ?(otu|asv)s"), "rows", ("group",), r"label|num ?(otu|asv)s"),
+    Layout(
+        "Bracken",
+        ("name", "taxonomy_id", "taxonomy_lvl"),
+        keys=("name",),
+        measures=("_num", "_frac"),
+        shares=True,
+    ),
+    Layout(
+        "mothur",
+        ("label", "group", r"num ?(otu|asv)s"),
+        "rows",
+        ("group",),
+        r"label|num ?(otu|asv)s",
+        shares=True,
+    ),
     Layout(
         "MZmine",
         (r"row (id|m/z)", r".* peak (area|height)"),

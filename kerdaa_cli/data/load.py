@@ -18,7 +18,7 @@ from kerdaa_cli.data.request import check_options, conditions, sample_columns
 from kerdaa_cli.data.sheet import Sheet
 from kerdaa_cli.data.study import Dropped, Measured, Recipe, Study
 from kerdaa_cli.data.taxonomy import rank_named, require_ranked
-from kerdaa_cli.data.transforms import choose_transform, prepare
+from kerdaa_cli.data.transforms import choose_transform, holds_counts, prepare
 from kerdaa_cli.data.views import only_view, possible_views
 from kerdaa_cli.errors import InputError
 
@@ -33,18 +33,18 @@ class _Samples:
     rows: np.ndarray
     dropped: list[Dropped]
 
-    def drop(self, unwanted: Iterable[bool], reason: str) -> None:
+    def drop(self, unwanted: Iterable[bool], reason: str, remedy: str = "Check the sample columns.") -> None:
         mask = np.fromiter(unwanted, bool, len(self.rows))
         self.dropped += [Dropped(self.ids[row], reason) for row in self.rows[mask]]
         self.rows = self.rows[~mask]
-        self.require_some()
+        self.require_some(remedy)
 
-    def require_some(self) -> None:
+    def require_some(self, remedy: str) -> None:
         if len(self.rows) < 2:
             reasons = Counter(entry.reason for entry in self.dropped)
             dropped = "".join(f" Dropped {count:,}: {reason}." for reason, count in reasons.items())
             left = "Only one sample is" if len(self.rows) else "No sample is"
-            raise InputError(f"{left} left.{dropped}", "Check the sample IDs and the sample columns.")
+            raise InputError(f"{left} left.{dropped}", remedy)
 
     def used(self) -> tuple[str, ...]:
         return tuple(self.ids if len(self.rows) == len(self.ids) else [self.ids[row] for row in self.rows])
@@ -56,7 +56,7 @@ def load_study(inputs: Inputs, *, composition: str = "clr", check_subjects: bool
     rank = None if inputs.rank is None else rank_named(str(inputs.rank))
     joined, tables, roles, filters = _gather(inputs)
     samples = _Samples(joined.ids, np.arange(len(joined.ids)), list(joined.dropped))
-    samples.require_some()
+    samples.require_some("Check the sample IDs.")
     where = _apply_where(samples, filters)
     levels = _apply_levels(samples, roles["group"], inputs)
     numeric = _drop_incomplete(samples, roles)
@@ -71,6 +71,10 @@ def load_study(inputs: Inputs, *, composition: str = "clr", check_subjects: bool
 
     rows, ids = samples.rows, samples.used()
     notes = [*joined.notes, *(note for table in read.values() for note in table.notes)]
+    for column in roles["subject"]:
+        columns.refuse_unknown_subjects(column, rows)
+    for column in (*roles["subject"], *roles["strata"], *roles["adjust"]):
+        notes += columns.placeholder_notes(column, rows)
     groups = [
         columns.as_factor(column, rows, None if place else levels)
         for place, column in enumerate(roles["group"])
@@ -249,16 +253,17 @@ def _recipe(inputs: Inputs, side: str, table: Measured, composition: str) -> Rec
         "as asked",
         getattr(inputs, f"{side}_metric"),
     )
+    counts = holds_counts(table)
     if transform == "auto":
-        transform, reason = choose_transform(table, metric, composition)
-    return Recipe(transform, reason, metric, inputs.missing, inputs.min_prevalence)
+        transform, reason = choose_transform(table, counts, metric, composition)
+    return Recipe(transform, reason, metric, inputs.missing, inputs.min_prevalence, counts)
 
 
 def _drop_samples_with_gaps(samples: _Samples, read: Mapping[str, Measured]) -> dict[str, Measured]:
-    before = samples.rows
+    before, remedy = samples.rows, "Choose another --missing: half-min, zero or drop-features."
     for table in read.values():
         absent = np.isnan(table.values)
         # A feature that no sample has is dropped instead.
         gaps = absent[:, ~absent.all(axis=0)].any(axis=1)
-        samples.drop(gaps[np.isin(before, samples.rows)], f"missing cells in {table.source.name}")
+        samples.drop(gaps[np.isin(before, samples.rows)], f"missing cells in {table.source.name}", remedy)
     return {side: table.take(np.flatnonzero(np.isin(before, samples.rows))) for side, table in read.items()}

@@ -1,18 +1,23 @@
 """Feature sets, such as pathways or families of taxa."""
 
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from kerdaa_cli.data.cells import as_text, composed, folded
-from kerdaa_cli.data.containers import is_path, read_bytes
-from kerdaa_cli.data.delimited import split_lines, text_lines
-from kerdaa_cli.errors import InputError
+from kerdaa_cli.data.cells import MISSING_WORDS, as_text, composed, folded
+from kerdaa_cli.data.containers import is_path, open_rows
+from kerdaa_cli.data.layouts import COUNTER_HEADING, FEATURE_HEADING, matching, pattern
+from kerdaa_cli.errors import InputError, listed
 
-_SET_HEADING = re.compile(
-    r"(?i)((feature|gene)[ ._-]?)?(set|pathway|module|group|class|term)s?([ ._-]?(id|name))?"
+_SET_HEADING = pattern(
+    r"((feature|gene|metabolite|compound|chemical|lipid|kegg|super|sub|main)[ ._-]?)?"
+    r"(set|pathway|module|group|class|term|category|family|cluster)s?([ ._-]?(id|name))?"
 )
+_MEMBER_HEADING = pattern(rf"{FEATURE_HEADING.pattern}|(member|analyte|biochemical)s?([ ._-]?(id|name))?")
+_DESCRIPTION = pattern(r"https?://.*|desc(ription)?|none|[.-]")
+
+Rows = Sequence[list[str]]
 _FORMS = "Pass a GMT file, a file with the two columns set and feature, or a mapping from names to features."
 
 
@@ -38,31 +43,79 @@ def read_sets(source: str | os.PathLike[str] | Mapping[Any, Iterable[Any]]) -> d
 
 
 def _from_file(path: str) -> tuple[str, list[tuple[Any, Iterable[Any]]]]:
-    data, source = read_bytes(path)
-    lines, joiner, separator = split_lines(text_lines(data, source.name), source.name)
-    rows = {
-        number: [cell.strip() for cell in text.rstrip(joiner + " ").split(joiner)]
-        for number, text in lines
-        if text.strip(joiner + " ") and not text.startswith("#")
-    }
-    # GMT: a name, a description, then the features.
-    gmt = ".gmt" in path.lower() or (separator == "\t" and any(len(row) > 2 for row in rows.values()))
-    header = next((number for number, row in rows.items() if len(row) > 1), None)
-    if header is not None and ".gmt" not in path.lower():
-        first = rows[header]
-        if _SET_HEADING.fullmatch(first[0]) or (len(first) == 2 and _SET_HEADING.fullmatch(first[1])):
-            step = 1 if _SET_HEADING.fullmatch(first[0]) else -1
-            rows, gmt = {number: row[::step] for number, row in rows.items() if number > header}, False
-    for number, row in rows.items():
-        if len(row) < 2 or (len(row) > 2 and not gmt):
-            raise InputError(f"{source.name}: line {number} is not a set and a feature.", _FORMS)
-    names = composed([row[0] for row in rows.values()])
+    cells, source = open_rows(path)
+    rows = [_trimmed(row) for row in cells if any(row) and not row[0].startswith("#")]
+    if ".gmt" in Path(path).name.lower():
+        rows = _from_gmt(rows, source.name)
+    else:
+        rows = _under_headings(rows, source.name) or _without_headings(rows, source.name)
+    names = composed([row[0] for row in rows])
     spellings: dict[str, str] = {}
     for name in names:
         if (other := spellings.setdefault(folded(name), name)) != name:
             raise InputError(
                 f'{source.name} has the sets "{other}" and "{name}".', "Spell them alike, or rename one."
             )
-    return source.name, [
-        (name, row[2 if gmt else 1 :]) for name, row in zip(names, rows.values(), strict=True)
-    ]
+    return source.name, [(name, row[1:]) for name, row in zip(names, rows, strict=True)]
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max(place for place, cell in enumerate(row, 1) if cell)]
+
+
+def _from_gmt(rows: Rows, name: str) -> list[list[str]]:
+    """A line of GMT is a name, a description, then the features."""
+    _require_pairs(rows, name)
+    return [[row[0], *row[2:]] for row in rows]
+
+
+def _under_headings(rows: Rows, name: str) -> list[list[str]]:
+    """The set and the feature of each row that has both, if a header says which is which."""
+    start = next((place for place, row in enumerate(rows) if len(row) > 1), len(rows))
+    header, *body = rows[start:] or [[]]
+    if not matching(_SET_HEADING, header) and not matching(_MEMBER_HEADING, header):
+        return []
+    numbered = all(row[0].isdecimal() for row in body)
+    if numbered and any(len(row) > len(header) for row in body):
+        header = ["", *header]  # R gives its row numbers no heading
+    columns = range(numbered and len(header) > 2 and bool(COUNTER_HEADING.fullmatch(header[0])), len(header))
+    sets = matching(_SET_HEADING, header)
+    members = [column for column in matching(_MEMBER_HEADING, header) if column not in sets]
+    if len(columns) == 2:  # one heading settles the other
+        sets = sets[:1] or [column for column in columns if column not in members]
+        members = [column for column in columns if column not in sets]
+    if len(sets) != 1 or len(members) != 1:
+        raise InputError(
+            f"{name}: it is not clear which column holds the sets and which the features: {listed(header)}.",
+            'Keep just those two, headed "set" and "feature". If this is a GMT file, end its name in .gmt.',
+        )
+    if wide := next((row for row in body if len(row) > len(header)), None):
+        raise InputError(
+            f"{name}: the row {listed(wide, 4)} has more cells than the header.",
+            "Give each feature a row of its own, and quote any name that holds the separator.",
+        )
+    pairs = ([row[column] for column in (*sets, *members) if column < len(row)] for row in body)
+    if found := [pair for pair in pairs if len(pair) == 2 and all(pair)]:
+        return found
+    raise InputError(f"{name} is empty: no row has both a set and a feature.", _FORMS)
+
+
+def _without_headings(rows: Rows, name: str) -> list[list[str]]:
+    """Two columns, or GMT under another name if its second column plainly holds no features."""
+    _require_pairs(rows, name)
+    if all(len(row) == 2 for row in rows):
+        return list(rows)
+    described = any(row[1] in (*MISSING_WORDS, row[0]) or _DESCRIPTION.fullmatch(row[1]) for row in rows)
+    if described and len({row[0] for row in rows}) == len(rows):
+        return _from_gmt(rows, name)
+    raise InputError(
+        f'{name} has more than two columns and no header, so "{rows[0][1]}" could be a feature '
+        "or, as in GMT, a description.",
+        "If it is GMT, pass a file whose name ends in .gmt; a pipe has no name. "
+        'Otherwise give each feature a row, under the headings "set" and "feature".',
+    )
+
+
+def _require_pairs(rows: Rows, name: str) -> None:
+    if short := next((row for row in rows if len(row) < 2), None):
+        raise InputError(f'{name}: the row "{short[0][:40]}" is not a set and a feature.', _FORMS)

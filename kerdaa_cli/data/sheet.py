@@ -25,6 +25,7 @@ class Sheet:
     parse: Callable[[], tuple[np.ndarray, np.ndarray]]
     indexed: bool = False  # column 0 is a DataFrame's index
     positional: bool = False  # an array, which has no IDs
+    labels: frozenset[int] = frozenset()  # columns whose place or type says that they measure nothing
 
     @cached_property
     def parsed(self) -> tuple[np.ndarray, np.ndarray]:
@@ -66,10 +67,16 @@ def from_memory(value: Any, name: str) -> Sheet:
 
 def from_frame(frame: Any, source: Source) -> Sheet:
     """A DataFrame's sheet, with its index first."""
+    labels: set[int] = set()
     if frame.index.nlevels > 1:
+        labels.update(range(1, frame.index.nlevels + 1))
         frame = frame.reset_index(allow_duplicates=True)
     height, width = frame.shape
     require_cells(source.name, height, width)
+    types = np.array(["O", *(dtype.kind for dtype in frame.dtypes)])
+    numeric = np.isin(types, list("biuf"))
+    if 2 * (types == "b").sum() <= numeric.sum():  # or else it is a table of presence and absence
+        labels.update(np.flatnonzero(types == "b").tolist())
 
     def column(position: int) -> list[str]:
         return [as_text(cell) for cell in (frame.iloc[:, position - 1] if position else frame.index).tolist()]
@@ -78,7 +85,6 @@ def from_frame(frame: Any, source: Source) -> Sheet:
         return [as_text(cell) for cell in (frame.index[position], *frame.iloc[position].tolist())]
 
     def parse() -> tuple[np.ndarray, np.ndarray]:
-        numeric = np.array([False, *(dtype.kind in "biuf" for dtype in frame.dtypes)])
         values, kinds = np.empty((height, width + 1)), np.zeros((height, width + 1), np.uint8)
         values[:, numeric] = frame.iloc[:, numeric[1:]].to_numpy(float, na_value=np.nan)
         for position in np.flatnonzero(~numeric).tolist():
@@ -86,7 +92,7 @@ def from_frame(frame: Any, source: Source) -> Sheet:
         return values, kinds
 
     header = [as_text(label) for label in (frame.index.name, *frame.columns)]
-    return Sheet(source, header, height, column, row, parse, indexed=True)
+    return Sheet(source, header, height, column, row, parse, indexed=True, labels=frozenset(labels))
 
 
 def _from_array(value: Any, name: str, header: Sequence[str] | None = None) -> Sheet:

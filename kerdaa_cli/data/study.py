@@ -63,6 +63,7 @@ class Recipe:
     metric: str
     missing: str = "refuse"
     min_prevalence: float = 0.0
+    counts: bool = False  # decided once, so that it holds for any subset of the samples
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,10 @@ from kerdaa_cli.errors import InputError, listed
 
 RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species", "strain")
 _LETTERS = {"d": 0, **{letter: depth for depth, letter in enumerate("kpcofgst")}}
+# Stricter than a separator: the names of lipids and of ambiguous peaks have those too.
+_PLAIN_LINEAGE = re.compile(
+    r"[pcofgs]__|[dk]__[^;|]*[;|] ?[kp]__|(\w+__)?(Bacteria|Archaea|Eukaryota|Fungi)(\(\d+\))?[;|]"
+)
 
 Lineage = tuple[str, ...]
 
@@ -55,6 +59,11 @@ def at_rank(table: Measured, rank: str | None, taxonomy: Sequence[str] | None) -
 def has_lineages(names: Sequence[str]) -> bool:
     text = " ".join(names)
     return ";" in text or "|" in text or "__" in text
+
+
+def are_taxa(names: Sequence[str]) -> bool:
+    """Whether most names are plainly lineages. One taxon alone is no community."""
+    return len(names) > 1 and 2 * sum(map(bool, map(_PLAIN_LINEAGE.match, names))) > len(names)
 
 
 def require_ranked(tables: Sequence[Measured], rank: str | None) -> None:
@@ -130,4 +139,4 @@ def _summed(table: Measured, rank: str, lineages: Sequence[Lineage], separator: 
             "Pass counts or shares, or drop --rank.",
         )
     values = np.column_stack([table.values[:, columns].sum(axis=1) for columns in members.values()])
-    return replace(table, values=values, features=tuple(members), rank=rank)
+    return replace(table, values=values, features=tuple(members), shares=True, rank=rank)

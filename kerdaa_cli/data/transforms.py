@@ -10,25 +10,45 @@ from kerdaa_cli.errors import InputError, listed
 
 _CLOSING = ("clr", "relative", "hellinger")
 _ROUNDING = 1e-12
+_FEWEST_PARTS = 5  # of a composition that only its numbers give away
+_MOST_READS = 5e9  # in a typical sample
 
 
-def choose_transform(table: Measured, metric: str, composition: str) -> tuple[str, str]:
+def holds_counts(table: Measured) -> bool:
+    """Whether the cells are reads, so that a sample's total is its sequencing depth."""
+    values = np.nan_to_num(table.values)
+    if not _is_whole(values) or values.min() < 0:
+        return False
+    if table.shares:
+        return True
+    if values.shape[1] < _FEWEST_PARTS or np.median(values.sum(axis=1)) > _MOST_READS:
+        return False
+    if zeros := (table.values == 0).mean():
+        # Reads thin out towards zero. Rounded intensities stop at a detection limit far above it.
+        return bool(zeros >= 0.05 or ((values > 0) & (values <= 100)).mean() >= 0.01)
+    # A pseudocount piles the zeros up at 1. Scores stay small, and intensities filled with 1 leave a gap.
+    return bool((values == 1).mean() >= 0.02 and values.max() > 100 and ((values > 1) & (values <= 10)).any())
+
+
+def choose_transform(table: Measured, counts: bool, metric: str, composition: str) -> tuple[str, str]:
     """The transform that `auto` means for this table, and the reason."""
     if metric != "euclidean":
         return "relative", f"{metric} compares shares"
+    if counts:
+        return composition, "it holds counts"
     values = np.nan_to_num(table.values)
     if values.min() < 0:
         if np.abs(values).max() <= 100:
             return "none", "it has negative values and none beyond ±100, so it is already transformed"
         return "scale", "it has negative values and some beyond ±100"
-    if values.shape[1] >= 5:
+    if table.shares or values.shape[1] >= _FEWEST_PARTS:
         sums = values.sum(axis=1)
-        if _is_whole(values) and (table.values == 0).any():
-            return composition, "it holds counts"
         if sums.min() >= 0.99 * sums.max():
             return composition, "its samples have equal totals, so it is a composition"
         if table.shares or any(abs(sums.max() - whole) <= 0.01 * whole for whole in (1, 100)):
             return composition, "it holds shares of a whole"
+        if _is_whole(values):
+            return "log", "its whole numbers do not look like sequencing reads"
     return "log", "it has no negative values and is not a composition"
 
 
@@ -95,7 +115,7 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
         prevalence=prevalence[kept],
         zeros=(zeros | absent)[:, kept],
         zero_share=np.count_nonzero(zeros) / zeros.size,
-        depths=_depths(read.values, zeros, absent),
+        depths=np.nansum(read.values, axis=1) if recipe.counts else None,
         filled_cells=int(absent[:, kept].sum()) if absent.any() else 0,
         dropped_features=table.dropped,
         read=read,
@@ -113,14 +133,6 @@ def _constant(name: str, how: str) -> InputError:
 
 def _is_whole(values: np.ndarray) -> bool:
     return all((part == np.rint(part)).all() for part in (values[0], values))
-
-
-def _depths(values: np.ndarray, zeros: np.ndarray, absent: np.ndarray) -> np.ndarray | None:
-    """Each sample's total, if the table holds counts."""
-    if values.shape[1] < 5 or not zeros.any():
-        return None
-    values = np.where(absent, 0, values)
-    return values.sum(axis=1) if _is_whole(values) and values.min() >= 0 else None
 
 
 def _filled(table: Measured, absent: np.ndarray, ids: Sequence[str], policy: str) -> Measured:

@@ -1,11 +1,14 @@
 """Files as people save them."""
 
+import bz2
 import gzip
 import io
+import json
 import os
 import subprocess
 import sys
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -188,6 +191,12 @@ def test_a_parent_control_group_limits_memory(tmp_path, groups, files):
         'one,a\ntwo,a\none,"b, c"\none,a\n',
         "set\tfeature\none\ta\none\tb, c\ntwo\ta\n",
         "Sets of 2024\nmetabolite;pathway\na;one\nb, c;one\na;two\n",
+        "metabolite\tclass\tsource\na\tone\tKEGG\nb, c\tone\na\ttwo\tKEGG\n",
+        ',set,feature\n0,one,a\n1,one,"b, c"\n2,two,a\n',
+        "set\tfeature\n1\tone\ta\n2\tone\tb, c\n3\ttwo\ta\n",
+        "metabolite;category\na;one\nb, c;one\nd;\na;two\n",
+        "metabolite;kind\na;one\nb, c;one\na;two\n",
+        "BIOCHEMICAL;SUPER_PATHWAY\na;one\nb, c;one\na;two\n",
     ],
 )
 def test_feature_sets(save, text):
@@ -202,3 +211,46 @@ def test_feature_sets(save, text):
 def test_faulty_feature_sets(save, text):
     with pytest.raises(InputError, match=r"table\.csv"):
         read_sets(save(text))
+
+
+def test_feature_sets_in_other_containers(save, tmp_path):
+    frame = pd.DataFrame({"feature": ["a", "b", "a"], "set": ["one", "one", "two"]})
+    frame.to_excel(tmp_path / "sets.xlsx")
+    frame.to_parquet(tmp_path / "sets.parquet")
+    for path in (
+        tmp_path / "sets.xlsx",
+        tmp_path / "sets.parquet",
+        save(writers.archive({"s": frame.to_csv()})),
+    ):
+        assert read_sets(path) == {"one": ("a", "b"), "two": ("a",)}
+
+
+@pytest.mark.parametrize("text", ["one\ta\tb\tc\ntwo\td\te\n", "one\ta\tKEGG\none\tb\tKEGG\n"])
+def test_only_a_name_makes_doubtful_lines_gmt(save, text):
+    with pytest.raises(InputError, match='"a" could be a feature'):
+        read_sets(save(text))
+    assert "a" not in read_sets(save(text, "sets.gmt"))["one"]
+
+
+def test_two_columns_of_sets_are_not_guessed_between(save):
+    with pytest.raises(InputError, match="not clear which column"):
+        read_sets(save("metabolite,class,pathway\na,one,two\n"))
+
+
+@pytest.mark.parametrize("level", [1, 5, 9])
+def test_bzip2_at_any_level(save, counts, level):
+    assert np.array_equal(read_table(save(bz2.compress(counts.to_csv().encode(), level))), counts)
+
+
+def test_other_hdf5_and_json_are_not_called_damaged(refusal, save, tmp_path):
+    with h5py.File(tmp_path / "a.h5ad", "w") as file:
+        file["X"] = np.eye(3)
+    assert "is HDF5, but not a BIOM table" in refusal(x=tmp_path / "a.h5ad")
+    assert "is JSON, but not a BIOM table" in refusal(x=save('{"a": 1}'))
+
+
+@pytest.mark.parametrize("row", [None, 1e300, 0.5, -1, 2])
+def test_a_biom_entry_outside_the_table(refusal, save, row):
+    ids = [{"id": "a"}, {"id": "b"}]
+    table = {"rows": ids, "columns": ids, "matrix_type": "sparse", "data": [[row, 0, 1]]}
+    assert "in no row or column" in refusal(x=save(json.dumps(table)))

@@ -247,3 +247,69 @@ def test_tables_and_distances_are_not_mistaken_for_each_other(refusal, save, amo
     assert "not a labelled" in refusal(x_distances=amounts)
     for given in (matrix, matrix.to_numpy(), save(matrix)):
         assert "--y-distances" in refusal(x=amounts, y=given)
+
+
+def test_sample_attributes_are_not_features_without_metadata(load, counts, sheet):
+    extra = dict.fromkeys(("age", "BMI", "Sex", "batch_id", "Age (years)"), sheet["age"] + 0.5)
+    study = load(x=counts.assign(**extra))
+    assert reasons(study.x.dropped_features) == dict.fromkeys(extra, "a sample attribute")
+    assert "age, BMI, Sex" in study.notes[0]
+    assert np.array_equal(study.x.values, load(x=counts).x.values)
+    assert load(x=counts.assign(AGE=sheet["age"], SEX=[0, 1] * 6)).x.features == tuple(counts.columns)
+
+
+def test_analytes_and_tables_of_attributes_are_kept(load, amounts, sheet):
+    table = amounts.assign(**dict.fromkeys(("AGE", "AGEs", "BMI1", "pH", "sex hormone"), sheet["age"]))
+    assert load(x=table).x.features == tuple(table.columns)
+    assert load(x=amounts, y=sheet["age"]).y.features == ("age",)
+
+
+def test_flags_and_index_levels_are_not_features(load, counts, tmp_path):
+    table = counts.assign(ok=[True, False] * 6, wave=[1, 2, 3] * 4).set_index("wave", append=True)
+    table.to_parquet(tmp_path / "x.parquet")
+    study = load(x=tmp_path / "x.parquet")
+    assert (study.x.features, set(reasons(study.x.dropped_features))) == (
+        tuple(counts.columns),
+        {"ok", "wave"},
+    )
+    assert load(x=table, group="wave").groups[0].levels == ("1", "2", "3")
+    assert load(x=(counts > 20).assign(age=range(12)), x_transform="none").x.features == tuple(counts.columns)
+
+
+@pytest.mark.parametrize("role", ["strata", "adjust"])
+def test_na_as_a_level_is_noted(load, counts, sheet, role):
+    study = load(x=counts, metadata=sheet.replace("z", "NA"), **{role: "site"})
+    (note,) = study.notes
+    assert len(study.ids) == 12
+    assert '"NA" is taken as a label, not as missing, in 4 of' in note
+
+
+def test_na_is_not_one_subject(load, refusal, counts):
+    assert '"NA" for 2 samples' in refusal(x=counts, subject=["NA", "NA", *"aabbccddee"])
+    assert '"NA" is taken as a label' in load(x=counts, subject=["NA", *"faabbccddee"]).notes[0]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Person", "Animal", "Infant", "Child", "host_id", "Patient #", "Patient_Nr", "subject_num", "Pt_ID"],
+)
+def test_other_names_for_subjects(refusal, counts, sheet, name):
+    sheet[name] = np.arange(12) // 2
+    assert "12 samples come from 6 subjects" in refusal(x=counts, metadata=sheet)
+
+
+def test_kinds_of_subject_are_not_subjects(load, refusal, counts, sheet):
+    sheet = sheet.assign(infant=[0, 1] * 6, animal=["cow", "pig", "hen"] * 4, host=list("abcd") * 3)
+    assert load(x=counts, metadata=sheet).notes == ()
+    assert "3 subjects" in refusal(x=counts, metadata=sheet.assign(animal_id=[1, 2, 3] * 4))
+
+
+def test_a_long_table_is_told_to_pivot(refusal, save, counts, sheet):
+    long = counts.stack().rename_axis(["sample_id", "taxon"]).to_frame("count")
+    assert "pivot" in refusal(x=save(long), metadata=sheet)
+    assert "pivot" not in refusal(x=counts.iloc[[0, *range(12)]], metadata=sheet)
+
+
+def test_dropping_every_sample_points_to_the_policy(refusal, amounts):
+    gaps = amounts.mask(np.arange(12)[:, None] % 4 == np.arange(4))
+    assert "Choose another --missing" in refusal(x=gaps, missing="drop-samples")
