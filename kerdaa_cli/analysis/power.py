@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -16,6 +16,7 @@ from kerdaa_cli.analysis.differential_methods import METHODS
 from kerdaa_cli.analysis.independence import independence
 from kerdaa_cli.analysis.ksample import ksample
 from kerdaa_cli.analysis.settings import Settings, settings
+from kerdaa_cli.analysis.simulate import lettered
 from kerdaa_cli.analysis.workers import distribute
 from kerdaa_cli.errors import InputError, listed, require_choice, require_whole
 from kerdaa_cli.results import Result, Row
@@ -194,7 +195,7 @@ def _verdict(plan: _Plan, method: str, draw: Draw, seed: int) -> Verdict:
     try:
         result = analyse_draw(
             plan.question,
-            draw,
+            replace(draw, factors=tuple(map(lettered, draw.factors))),
             transform=plan.points[0].scenario.transform,
             method=method,
             permutations=0 if method in UNPERMUTED else plan.chosen.permutations,

@@ -136,7 +136,7 @@ def labelled(draw: Draw) -> tuple["pd.DataFrame", "pd.DataFrame | None", "pd.Dat
     ids = pd.Index(_names("S", len(draw.x)), name="sample")
     columns: dict[str, np.ndarray] = {}
     for name, codes in zip(("group", "group2"), draw.factors, strict=False):
-        columns[name] = np.array(list(ascii_uppercase))[codes]
+        columns[name] = lettered(codes)
     if draw.subject is not None:
         columns["subject"] = _names("P", draw.subject.max() + 1)[draw.subject]
     if draw.strata is not None:
@@ -148,6 +148,11 @@ def labelled(draw: Draw) -> tuple["pd.DataFrame", "pd.DataFrame | None", "pd.Dat
     x = pd.DataFrame(draw.x, ids, _names("x", draw.x.shape[1]))
     y = None if draw.y is None else pd.DataFrame(draw.y, ids, _names("y", draw.y.shape[1]))
     return x, y, pd.DataFrame(columns, ids)
+
+
+def lettered(codes: np.ndarray) -> np.ndarray:
+    """The names of a factor's levels: A, B and so on."""
+    return np.array(list(ascii_uppercase))[codes]
 
 
 def _names(prefix: str, count: int) -> np.ndarray:

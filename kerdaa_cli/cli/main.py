@@ -2,16 +2,38 @@
 
 import os
 import sys
+from collections import Counter
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.version import __version__
 
 COMMANDS = ("test", "hsic", "ksample", "qq", "pairs", "scan", "inspect", "simulate", "power")
+_ONCE = {
+    "--levels": "Join the levels with commas, as in --levels treated,control.",
+    "--strata": "Combine the columns into one.",
+}
+
+
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one, where the parser would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = Counter(self.make_parser(ctx).parse_args(args=list(args))[2])
+        rest = super().parse_args(ctx, args)
+        for option, count in given.items():
+            if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                raise InputError(
+                    f"{option.opts[0]} is given {count} times, and takes one value.",
+                    _ONCE.get(option.opts[0], "Pass it once."),
+                )
+        return rest
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,7 +43,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for name in COMMANDS:
-    app.command(name, no_args_is_help=True)(import_module(f"kerdaa_cli.cli.commands.{name}").command)
+    module = import_module(f"kerdaa_cli.cli.commands.{name}")
+    app.command(name, cls=_Command, no_args_is_help=True)(module.command)
 
 
 def _version(asked: bool) -> None:

@@ -127,3 +127,18 @@ def test_an_input_is_not_overwritten_under_any_of_its_names(kerdaa, example, mon
     (example / "report.tsv").symlink_to("report.xlsx")
     run = kerdaa(f"inspect --x {name} --out report.tsv")
     assert (run.status, "one of the inputs" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("option", ["--strata", "--subject", "--levels", "--metadata", "--seed"])
+def test_a_single_valued_option_cannot_repeat(kerdaa, option):
+    run = kerdaa(TEST, option, "1", f"{option}=2")
+    assert (run.status, run.out) == (2, "")
+    assert f"{option} is given 2 times" in run.err
+
+
+def test_flags_and_lists_may_repeat(kerdaa):
+    assert kerdaa("inspect --x taxa.csv --quiet --quiet --where arm=treated --where arm=placebo").status == 0
+
+
+def test_power_names_the_groups_as_simulate_does(kerdaa):
+    assert '"A" has 4' in kerdaa("power microbiome --samples 4 --datasets 1").err
