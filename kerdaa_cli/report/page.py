@@ -14,12 +14,11 @@ from kerdaa_cli.report.figures.marks import lowest_rank
 from kerdaa_cli.report.figures.plate import Plate
 from kerdaa_cli.report.methods_text import methods_text
 from kerdaa_cli.report.preparation import preparation
-from kerdaa_cli.report.summary import summarise
+from kerdaa_cli.report.summary import MAX_ROWS, summarise
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.results import Result, study_tables
 from kerdaa_cli.version import __version__
 
-MAX_ROWS = 300  # of a table
 MAX_LISTED = 40  # notes, or dropped samples
 TERMS = {
     "gaussian": "a kernel that can see any kind of dependence",

@@ -26,7 +26,7 @@ def preparation(result: Result) -> list[tuple[str, str]]:
     if study.strata:
         lines.append(("Strata", f"{study.strata.name}: {len(study.strata.levels):,}"))
     if study.covariates:
-        kinds = (c.name + " (categorical)" * c.categorical for c in study.covariates)
+        kinds = (f"{c.name} ({'categorical' if c.categorical else 'numeric'})" for c in study.covariates)
         lines.append(("Adjusted", listed(kinds)))
     for scheme in result.diagnostics.get("permutations", ())[:1]:
         exact = (

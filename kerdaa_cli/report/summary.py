@@ -11,6 +11,8 @@ from kerdaa_cli.report.text import shown
 from kerdaa_cli.results import Result, Row
 
 ALPHA = 0.05
+LEADING_ROWS = 20  # of a long list, on a terminal
+MAX_ROWS = 300  # of a table on a page
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class TextTable:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Sequence[bool]  # for each column
+    total: int = 0  # where the rows only lead a longer list, its length
 
 
 @dataclass(frozen=True)

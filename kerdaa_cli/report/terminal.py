@@ -4,7 +4,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from kerdaa_cli.report.preparation import preparation
-from kerdaa_cli.report.summary import Summary, TextTable
+from kerdaa_cli.report.summary import LEADING_ROWS, Summary, TextTable
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.results import Result
 
@@ -23,7 +23,11 @@ def to_text(result: Result, summary: Summary) -> Text:
 
 
 def table_lines(table: TextTable) -> list[Text]:
-    cells = [[printable(cell) for cell in row] for row in (table.headers, *table.rows)]
+    title, rows = table.title, table.rows
+    if table.total > LEADING_ROWS:
+        title += f" (first {LEADING_ROWS}; --format tsv gives {table.total:,})"
+        rows = rows[:LEADING_ROWS]
+    cells = [[printable(cell) for cell in row] for row in (table.headers, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
     def aligned(row: list[str]) -> str:
@@ -33,7 +37,7 @@ def table_lines(table: TextTable) -> list[Text]:
         )
         return "  " + "  ".join(padded).rstrip()
 
-    return [_line(table.title), _line(aligned(cells[0]), "dim"), *(_line(aligned(row)) for row in cells[1:])]
+    return [_line(title), _line(aligned(cells[0]), "dim"), *(_line(aligned(row)) for row in cells[1:])]
 
 
 def _line(text: str, style: str = "") -> Text:

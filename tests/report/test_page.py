@@ -16,6 +16,7 @@ from kerdaa_cli.report import methods_tests
 from kerdaa_cli.report.methods_text import TRANSFORMS, methods_text
 from kerdaa_cli.report.page import to_html
 from kerdaa_cli.report.summary import summarise
+from kerdaa_cli.report.terminal import to_text
 from tests.report.pictured import CASES, COUNTS, NAMED_X, TWO, result_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -137,3 +138,29 @@ def test_every_method_and_transform_has_its_words():
     assert set(methods_tests.DIFFERENTIAL) == set(METHODS)
     assert set(methods_tests.DEPENDENCE) == set(K_SAMPLE)
     assert set(TRANSFORMS) == set(inputs.TRANSFORMS) - {"auto"}
+
+
+@pytest.mark.parametrize(("found", "listed"), [(3, 20), (47, 47), (400, 300)])
+def test_a_page_lists_the_discoveries_and_a_terminal_the_first(found, listed):
+    result = kerdaa.pairs(EXAMPLE / "taxa.csv", EXAMPLE / "metab.csv", "arm", permutations=19)
+    rows = [{**row, "q_value": 0.01 if place < found else 0.5} for place, row in enumerate(result.results)]
+    result = replace(result, results=rows)
+    page = to_html(result, "").decode()
+    assert page.count("<tr><td") == listed
+    assert f"first {listed} of 600 rows" in page
+    table = to_text(result, summarise(result)).plain.split("\n\n")[2].splitlines()
+    assert "(first 20; --format tsv gives 600)" in table[0]
+    assert len(table) == 22
+
+
+def test_a_headline_has_folders_only_if_the_names_need_them(tmp_path):
+    x, y, twin = EXAMPLE / "taxa.csv", EXAMPLE / "metab.csv", tmp_path / "taxa.csv"
+    twin.write_bytes(y.read_bytes())
+    questions = [summarise(kerdaa.independence(x, other, permutations=19)).question for other in (y, twin)]
+    assert questions == ["Are taxa.csv and metab.csv associated?", f"Are {x} and {twin} associated?"]
+
+
+def test_a_page_says_how_each_covariate_was_fitted():
+    adjust = {"dose": np.arange(95), "site": np.resize(["a", "b"], 95)}
+    page = to_html(kerdaa.inspect(EXAMPLE / "taxa.csv", adjust=adjust), "").decode()
+    assert "dose (numeric), site (categorical)" in page

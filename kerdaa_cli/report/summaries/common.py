@@ -1,11 +1,12 @@
 """Wording that the testing commands share."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.report.summary import ALPHA, TextTable, having, text_table
 from kerdaa_cli.report.text import joined, shown
-from kerdaa_cli.results import Result, Row
+from kerdaa_cli.results import Result, Row, study_tables
 
 TEST_COLUMNS = {
     "group": "group",
@@ -26,9 +27,17 @@ def study_of(result: Result) -> Study:
     return result.study
 
 
+def short_names(result: Result) -> dict[str, str]:
+    """X's and Y's names without their folders, if that tells them apart. A pipe's would be a bare number."""
+    names = {side: table.source.name for side, table in study_tables(study_of(result)).items()}
+    short = {
+        side: name if PurePath(name).name.isdecimal() else PurePath(name).name for side, name in names.items()
+    }
+    return short if len(set(short.values())) == len(set(names.values())) else names
+
+
 def table_names(result: Result) -> str:
-    study = study_of(result)
-    return joined([table.source.name for table in (study.x, study.y) if table])
+    return joined(list(short_names(result).values()))
 
 
 def group_names(result: Result) -> str:

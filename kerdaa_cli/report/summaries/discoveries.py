@@ -1,13 +1,13 @@
 """Wording that the commands with many tests share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from kerdaa_cli.report.summary import TextTable, text_table
+from kerdaa_cli.report.summary import LEADING_ROWS, MAX_ROWS, TextTable, text_table
 from kerdaa_cli.report.text import shown
 from kerdaa_cli.results import Result, Row
 
 FDR = 0.1
-SHOWN_ROWS = 20
 
 
 def discoveries(result: Result) -> list[Row]:
@@ -24,6 +24,7 @@ def nothing_found(result: Result, noun: str, claim: str) -> list[str]:
 
 
 def leading_table(result: Result, title: str, columns: Mapping[str, str]) -> TextTable:
-    if len(result.results) > SHOWN_ROWS:
-        title += f" (first {SHOWN_ROWS}; --format tsv gives {len(result.results):,})"
-    return text_table(title, result.results[:SHOWN_ROWS], columns)
+    """The leading rows, down to the last discovery."""
+    rows = result.results[:MAX_ROWS]
+    last = max((place for place, row in enumerate(rows, 1) if row["q_value"] <= FDR), default=0)
+    return replace(text_table(title, rows[: max(last, LEADING_ROWS)], columns), total=len(result.results))

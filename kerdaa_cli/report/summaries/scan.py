@@ -4,14 +4,14 @@ from kerdaa_cli.report.summaries import common
 from kerdaa_cli.report.summaries.discoveries import FDR, discoveries, leading_table, nothing_found
 from kerdaa_cli.report.summary import Summary
 from kerdaa_cli.report.text import counted, joined
-from kerdaa_cli.results import Result, study_tables
+from kerdaa_cli.results import Result
 
 
 def summarise(result: Result) -> Summary:
     study = common.study_of(result)
-    tables = study_tables(study)
-    scanned = tables.pop(result.options["by"]).source.name
-    whole = next(iter(tables.values())).source.name
+    names = common.short_names(result)
+    scanned = names.pop(result.options["by"])
+    whole = next(iter(names.values()))
     noun = "set" if result.options["sets"] else "feature"
     if study.groups:
         asked = f"are associated with {whole} differently in {common.group_names(result)}"
