@@ -14,6 +14,7 @@ from scipy import stats
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import publish
 from benchmarks.markdown import table as markdown
+from kerdaa_cli.analysis.untested import with_tied_zeros
 
 DATASETS = {"pairs": 1000, "scan": 400}
 BOUNDS = {"q error": 0.12, "family-wise error": 0.07}
@@ -79,11 +80,19 @@ def by_design(command: str, seed: int, strength: float, *, scenario: str, **para
     return Data(study.x.iloc[:, :p], y, sheet["group"], design)
 
 
+def sparse_with_drugs(command: str, seed: int, strength: float) -> Data:
+    """60% zeros, and three drugs with no effect that a third of A takes, and almost nobody in B."""
+    data = simulated(command, seed, strength, samples=(30, 50), margin="zero-heavy")
+    taken = np.random.default_rng(seed).random((80, 3)) < np.where(data.group == "A", 0.35, 0.03)[:, None]
+    return replace(data, design={"adjust": taken * 1.0})
+
+
 @cache
 def public_tables(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Taxa and metabolites, after the default transforms."""
+    """Taxa and metabolites, as the commands see them by default."""
     folder = Path(os.environ["KERDAA_STUDIES"]) / name
     study = kerdaa.inspect(folder / "genera.tsv", folder / "mtb.tsv").study
+    study = with_tied_zeros(study, "x", "y")
     return study.x.values, study.y.values
 
 
@@ -130,6 +139,7 @@ CASES: dict[str, tuple[Maker, float]] = {  # and the planted correlation, which 
     "before and after, 25": (partial(by_design, scenario="paired", samples=25), 0.8),
     "batches, 32/32": (partial(by_design, scenario="batches", samples=32), 0.8),
     "covariates, 30/30": (partial(by_design, scenario="covariates", samples=30), 0.8),
+    "60% zeros, uneven covariates, 30/50": (sparse_with_drugs, 0.7),
     "SINHA, 20/50": (partial(SINHA, sizes=(20, 50)), 0.6),
     "KIM, 20/50": (partial(KIM, sizes=(20, 50)), 0.6),
     "KIM swapped, 20/50": (partial(KIM, sizes=(20, 50), swap=True), 0.6),

@@ -35,6 +35,19 @@ DESIGNS = {
     "`--subject --adjust`: a covariate of the subjects": _wrapped(
         sources.with_subject_covariate, "subjects", visits=2
     ),
+    "`--subject --adjust`: the same, 300 features": _wrapped(
+        sources.with_subject_covariate, "subjects", visits=3, features=300
+    ),
+    "`--subject`: 12 subjects with 4 samples, 40 with 1": _wrapped(
+        sources.with_single_controls, "subjects", samples=(12, 40)
+    ),
+    "`--strata`: 25 matched pairs": _wrapped(sources.as_matched_pairs, "paired", samples=25),
+    "`--strata`: 30/30 from 2 and 8 sites, 150 features": _wrapped(
+        sources.with_sites, "groups", samples=30, features=150
+    ),
+    "`--adjust`: the same sites": _wrapped(
+        partial(sources.with_sites, adjusted=True), "groups", samples=30, features=150
+    ),
 }
 
 

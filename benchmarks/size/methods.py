@@ -1,12 +1,20 @@
 """Each method of `kerdaa hsic` and `kerdaa ksample`."""
 
 from benchmarks.markdown import table
-from benchmarks.size.sources import KIM, half_as_deep, one_community, simulated
+from benchmarks.size.sources import (
+    KIM,
+    deeper_afterwards,
+    deeper_in_a_batch,
+    half_as_deep,
+    one_community,
+    simulated,
+)
 from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
 
 MARGINS = ("normal", "tied", "zero-heavy")
 SLOW = ("mgc", "kmerf")
 BOUNDS = {2000: {"low": 0.035, "high": 0.065}, 500: {"low": 0.025, "high": 0.075}}
+DESIGN = {"high": 0.075}
 
 
 def methods(run):
@@ -36,11 +44,18 @@ def depth(run):
         ),
         f"random groups of {KIM}": half_as_deep(KIM, 50),
         "near-identical communities, 100 taxa, 5,000 reads": one_community,
+        "`--subject`: before and after": deeper_afterwards,
+        "`--strata`: a batch five times as deep that tracks the group": deeper_in_a_batch("strata"),
+        "`--adjust`: the same batch": deeper_in_a_batch("adjust"),
     }
     rows = [
         [
             name,
-            run.rate(name, run.p_values(name, "ksample", source, 2000, transform="auto"), **BOUNDS[2000]),
+            run.rate(
+                name,
+                run.p_values(name, "ksample", source, 2000, transform="auto"),
+                **(DESIGN if name.startswith("`--") else BOUNDS[2000]),
+            ),
             *(
                 run.rate(f"{name}, {t}", run.p_values(name, "ksample", source, 500, transform=t))
                 for t in ("hellinger", "clr")
@@ -48,4 +63,4 @@ def depth(run):
         ]
         for name, source in sources.items()
     ]
-    return table(["Same composition, one group twice as deep", "Default", "`hellinger`", "`clr`"], rows)
+    return table(["Same composition, unequal depth", "Default", "`hellinger`", "`clr`"], rows)

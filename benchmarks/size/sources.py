@@ -99,3 +99,55 @@ def with_subject_covariate(source):
         return replace(made, x=x, y=y, covariates=age)
 
     return draw
+
+
+def with_single_controls(source):
+    """B's subjects keep only their first sample."""
+
+    def draw(rng):
+        made = source(rng)
+        kept = (made.group == 0) | (np.diff(made.subject, prepend=-1) != 0)
+        return Draw(made.x[kept], made.y[kept], (made.group[kept],), made.subject[kept])
+
+    return draw
+
+
+def as_matched_pairs(source):
+    def draw(rng):
+        made = source(rng)
+        return replace(made, subject=None, strata=made.subject)
+
+    return draw
+
+
+def with_sites(source, adjusted=False):
+    """A comes from 2 shifted sites, and B from those and 6 more."""
+
+    def draw(rng):
+        made = source(rng)
+        site = np.arange(len(made.x)) % np.where(made.group, 8, 2)
+        x, y = (table + rng.normal(size=(8, table.shape[1]))[site] for table in (made.x, made.y))
+        design = {"covariates": np.eye(8)[site, 1:]} if adjusted else {"strata": site}
+        return replace(made, x=x, y=y, **design)
+
+    return draw
+
+
+def deeper_in_a_batch(option):
+    """One community in two batches, one five times as deep, which split the groups 30/10 and 10/30."""
+
+    def draw(rng):
+        group, batch = np.repeat([0, 1, 0, 1], [30, 10, 10, 30]), np.repeat([0, 1], 40)
+        shares = rng.dirichlet(5000 * rng.dirichlet(np.full(100, 0.5)) + 1e-3, len(group))
+        design = {"strata": batch} if option == "strata" else {"covariates": batch[:, None] * 1.0}
+        return Draw(rng.multinomial(2000 + 8000 * batch, shares), None, (group,), **design)
+
+    return draw
+
+
+def deeper_afterwards(rng):
+    """25 subjects whose depths vary widely, each twice as deep the second time."""
+    subject, group = np.divmod(np.arange(50), 2)
+    shares = rng.dirichlet(2000 * rng.dirichlet(np.full(100, 0.5)) + 1e-3, 25)[subject]
+    depths = (2000 * rng.lognormal(size=25)[subject] * (1 + group)).astype(int)
+    return Draw(rng.multinomial(depths, shares), None, (group,), subject)

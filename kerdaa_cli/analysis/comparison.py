@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from shlex import quote
 
 import numpy as np
 
@@ -9,17 +10,22 @@ from kerdaa_cli.analysis.designs import (
     design_of,
     points_of,
     require_groups,
+    require_residual,
     require_sizes,
     require_unconfounded,
     second_table,
 )
+from kerdaa_cli.analysis.evening import UNEVEN_VISITS
+from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Factor, Study
 from kerdaa_cli.errors import InputError, listed
-from kerdaa_cli.stats.alignment import align, without_nuisance
+from kerdaa_cli.stats.alignment import Alignment, without_nuisance
 from kerdaa_cli.stats.calibrated import MIN_GROUP
 from kerdaa_cli.stats.centring import one_hot
 from kerdaa_cli.stats.design import Design, Labellings, constant_within
+from kerdaa_cli.stats.evening import even_visits
+from kerdaa_cli.stats.partial_ranks import rankable_residuals
 from kerdaa_cli.stats.points import Points
 
 FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of each subject's own effect
@@ -27,26 +33,53 @@ FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """X and Y are free of covariates and strata, and have a row for each subject where those are few."""
+    """The tables have a row for each subject where those are few. X and Y are free of the nuisance."""
 
     study: Study
-    x: Points
-    y: Points
+    tables: tuple[Points, Points]
     groups: np.ndarray
     design: Design
     units: np.ndarray  # the independent subjects, or else samples, in each group
-    notes: tuple[str, ...] = ()
+    averaged: int = 0  # the samples that went into subjects' rows
 
     @property
     def levels(self) -> tuple[str, ...]:
         return self.study.groups[0].levels
 
     @cached_property
-    def labellings(self) -> Labellings:
-        return self.design.labellings([self.groups])
+    def x(self) -> Points:
+        return without_nuisance(self.tables[0], self.groups, self.design)
 
-    def aligned(self, points: Points) -> Points:
-        return align(points, self.groups, self.design.strata)
+    @cached_property
+    def y(self) -> Points:
+        return without_nuisance(self.tables[1], self.groups, self.design)
+
+    def rankable(self, side: int) -> np.ndarray:
+        """The features of X (0) or Y (1), free of covariates and strata in a way that suits ranks."""
+        values, q = self.tables[side].values, self.alignment.nuisance
+        rng = np.random.default_rng([self.design.seed, 4, side])
+        return values if q is None else rankable_residuals(values, self.groups, q, rng)
+
+    @cached_property
+    def alignment(self) -> Alignment:
+        return Alignment(self.groups, self.design)
+
+    @property
+    def labellings(self) -> Labellings:
+        return self.alignment.labellings
+
+    def report(self, findings: Findings) -> None:
+        """Say what became of the samples, if they were averaged."""
+        if not self.averaged:
+            return
+        findings.add_reduction("averaging", self.averaged - len(self.groups))
+        findings.notes.append(
+            f"A group has fewer than {FEW_SUBJECTS} subjects, so each subject's samples were averaged into "
+            f"one row ({len(self.groups)} rows from {self.averaged} samples)."
+        )
+        if unused := len(self.study.ids) - self.averaged:
+            findings.add_reduction("visits", unused)
+            findings.notes.append(f"{unused:,} samples were left out at random, because {UNEVEN_VISITS}.")
 
 
 def single_factor(study: Study) -> Factor:
@@ -63,7 +96,7 @@ def require_two_groups(study: Study, more: str = "") -> None:
         sizes = (f"{level} ({size})" for level, size in zip(factor.levels, factor.sizes, strict=True))
         raise InputError(
             f"{factor.place} has {len(factor.levels)} groups: {listed(sizes)}.",
-            f"Choose two with --levels {','.join(factor.levels[:2])}{more}.",
+            f"Choose two with --levels {quote(','.join(factor.levels[:2]))}{more}.",
         )
 
 
@@ -76,37 +109,42 @@ def comparison(study: Study, settings: Settings) -> Comparison:
     require_unconfounded(study)
     if design.restricted:
         design.labellings([groups])  # refuses a group that is confounded with the strata
-    x, y = (without_nuisance(points_of(table), groups, design) for table in (study.x, y_table))
-    whole = Comparison(study, x, y, groups, design, units)
-    if design.subjects is None or units.min() >= FEW_SUBJECTS:
-        return whole
-    fixed = constant_within(groups, subjects)
-    if fixed.all():
-        return _averaged(whole)
-    if (np.bincount(subjects)[fixed] > 1).any():
-        raise InputError(
-            "The design is mixed: some subjects change group, and others have several samples in one group. "
-            f"That can be tested with {FEW_SUBJECTS} subjects a group, but one has {units.min()}.",
-            "Keep one kind of subject with --where.",
-        )
-    return whole
+    c = Comparison(study, (points_of(study.x), points_of(y_table)), groups, design, units)
+    if design.subjects is not None and units.min() < FEW_SUBJECTS:
+        fixed = constant_within(groups, subjects)
+        if fixed.all():
+            c = _averaged(c)
+        elif (np.bincount(subjects)[fixed] > 1).any():
+            raise InputError(
+                "The design is mixed: some subjects change group, and others have several samples in one "
+                f"group. That can be tested with {FEW_SUBJECTS} subjects a group, but one has {units.min()}.",
+                "Keep one kind of subject with --where.",
+            )
+    require_residual(study, c.design)
+    return c
 
 
 def _averaged(whole: Comparison) -> Comparison:
+    """A mean of more samples is less noisy, so the groups must average equally many."""
     design = whole.design
-    weights = one_hot(design.subject_codes).T
+    used = even_visits(whole.groups, design)
+    weights = one_hot(design.subject_codes).T * used
     weights /= weights.sum(axis=1, keepdims=True)
-    x, y = (points.mapped(weights.__matmul__) for points in (whole.x, whole.y))
+    # Strata within subjects, such as visits, are effects to remove, though no longer blocks to permute in.
+    columns = [] if design.covariates is None else [design.covariates]
+    if design.strata is not None and not constant_within(design.strata, design.subject_codes).all():
+        columns += design.fitted_strata()
+    covariates = weights @ np.hstack(columns) if columns else None
+
+    def means(values: np.ndarray) -> np.ndarray:
+        lowest = values.min(axis=0)  # so that means of zeros stay tied to the last bit
+        return weights @ (values - lowest) + lowest
+
     strata = None if design.strata is None else design.subject_strata()
-    note = (
-        f"A group has fewer than {FEW_SUBJECTS} subjects, so each subject's samples were averaged into "
-        f"one row ({len(weights)} rows from {design.size} samples)."
-    )
     return replace(
         whole,
-        x=x,
-        y=y,
+        tables=(whole.tables[0].mapped(means), whole.tables[1].mapped(means)),
         groups=whole.groups[weights.argmax(axis=1)],
-        design=Design(len(weights), design.permutations, design.seed, strata=strata),
-        notes=(note,),
+        design=Design(len(weights), design.permutations, design.seed, strata=strata, covariates=covariates),
+        averaged=int(used.sum()),
     )

@@ -26,7 +26,7 @@ def granted_cores() -> int:
     """The fewest that the machine, the container, the scheduler and the environment allow."""
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     stated = (int(value) for name in GRANTS if (value := os.environ.get(name, "")).isdecimal())
-    return min(available, *container_quota(), *(value for value in stated if value), available)
+    return min([available, *container_quota(), *(value for value in stated if value)])
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Method:
     """`null` is "moments" where the permutation moments can stand in for the permutations."""
 
     run: Callable[[Pairing, Study, Findings], None]
-    null: str = "permutation"  # or "moments" or "f"
+    null: Literal["permutation", "moments", "f"] = "permutation"
     needs_features: bool = False
     adjusts: bool = True
     matrices: int = 6  # of N×N, at its peak
@@ -81,7 +82,9 @@ def _mgc(pairing: Pairing, study: Study, findings: Findings) -> None:
 def _kmerf(pairing: Pairing, study: Study, findings: Findings) -> None:
     from kerdaa_cli.stats.kmerf import kmerf
 
-    outcome, importances = kmerf(pairing)
+    outcome, importances, half = kmerf(pairing)
+    if not any(row["permutations"] for row in findings.rows):
+        findings.draws = half.draws
     _add_correlations("kmerf", "distance_correlation", [outcome], findings)
     for column in np.argsort(-importances, kind="stable"):
         findings.add_effect("kmerf", "importance", importances[column], feature=study.x.features[column])

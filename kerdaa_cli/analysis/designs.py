@@ -78,21 +78,26 @@ def design_of(study: Study, settings: Settings) -> Design:
         strata=study.strata.codes if study.strata and "--strata" in options else None,
         covariates=np.column_stack([c.columns for c in study.covariates]) if study.covariates else None,
     )
-    fitted = (
-        0 if design.covariates is None else basis(design.covariates, one_hot(design.stratum_codes)).shape[1]
-    )
-    if fitted and n - fitted < MIN_RESIDUAL:
+    require_residual(study, design)
+    return design
+
+
+def require_residual(study: Study, design: Design) -> None:
+    if design.covariates is None:
+        return
+    if design.size - basis(design.covariates, one_hot(design.stratum_codes)).shape[1] < MIN_RESIDUAL:
+        names = listed(c.name for c in study.covariates) or "the strata"
+        units = "samples" if design.size == len(study.ids) else "subjects"
         raise InputError(
-            f"Adjusting for {listed(c.name for c in study.covariates)} leaves too little of {n} samples.",
+            f"Adjusting for {names} leaves too little of {design.size} {units}.",
             "Adjust for fewer columns. For repeated samples use --subject, and for batches --strata.",
         )
-    return design
 
 
 def require_unconfounded(study: Study) -> None:
     """Refuse covariates that account for a difference between the groups, alone or together."""
     suspects = [[covariate] for covariate in study.covariates]
-    for factor in study.groups if suspects else ():
+    for factor in (factor for factor in study.groups if suspects and len(factor.levels) > 1):
         contrasts = basis(one_hot(factor.codes))
         contrasts -= contrasts.mean(axis=0)
         for covariates in [*suspects, list(study.covariates)]:

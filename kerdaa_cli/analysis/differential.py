@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from shlex import quote
 from typing import Any
 
 from kerdaa_cli.analysis.comparison import comparison, require_two_groups, single_factor
 from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.designs import exchanged, require_room
 from kerdaa_cli.analysis.differential_methods import METHODS
-from kerdaa_cli.analysis.findings import Findings, add_pairwise
+from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.normal_fit import qq_entry
+from kerdaa_cli.analysis.parts import add_pairwise
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
@@ -41,7 +43,9 @@ def differential_association(
         study = load_study(Inputs(x=x, y=y, group=group, **options))
         levels = single_factor(study).levels
         if not (pairwise or options.get("levels") is not None):
-            everything = f" (--levels {','.join(levels)})" if len(levels) < 9 else " by naming them all"
+            everything = (
+                f" (--levels {quote(','.join(levels))})" if len(levels) < 9 else " by naming them all"
+            )
             require_two_groups(study, f", test all at once{everything}, or compare every two with --pairwise")
         require_room(study, MATRICES, chosen.permutations)
         findings = _overall(study, chosen) if pairwise and len(levels) > 2 else analyse(study, chosen)
@@ -61,7 +65,8 @@ def _overall(study: Study, chosen: Settings) -> Findings:
 
 def analyse(study: Study, chosen: Settings) -> Findings:
     c = comparison(study, chosen)
-    findings = Findings(notes=list(c.notes))
+    findings = Findings()
+    c.report(findings)
     for method in chosen.methods:
         METHODS[method](c, findings)
     findings.add_scheme(c.labellings, exchanged(study))

@@ -18,7 +18,7 @@ Z_95 = NORMAL.inv_cdf(0.975)
 
 
 def calibrated_kernels(c: Comparison) -> dict[str, calibrated.KernelResult]:
-    return calibrated.kernel_components(c.aligned(c.x), c.aligned(c.y), c.labellings)
+    return calibrated.kernel_components(c.x, c.y, c.alignment)
 
 
 def _calibrated(c: Comparison, findings: Findings) -> None:
@@ -48,11 +48,11 @@ def _pairs(c: Comparison, findings: Findings) -> np.ndarray | None:
         )
     else:
         x, y = (
-            rank_pairs.ranked(p.values, t.prevalence, c.groups)
-            for p, t in zip((c.x, c.y), tables, strict=True)
+            rank_pairs.ranked(c.rankable(side), table.prevalence, c.groups)
+            for side, table in enumerate(tables)
         )
         if len(x.columns) and len(y.columns):
-            null, leading = calibrated.pairs_component(x, y, c.labellings)
+            null, leading = calibrated.pairs_component(x, y, c.alignment)
             findings.diagnostics["leading_pairs"] = [
                 {
                     "x_feature": tables[0].features[pair.x_column],
@@ -100,7 +100,9 @@ def _song_wu(c: Comparison, findings: Findings) -> None:
 
 def _dcoxs(c: Comparison, findings: Findings) -> None:
     require_permutations("dcoxs", c.design.permutations)
-    outcome, correlations = dcoxs(c.x, c.y, c.labellings)
+    reason = "the distances of both tables would inherit the projection"
+    refuse_design(c.study, "dcoxs", reason, ["--subject", "--strata"])
+    outcome, correlations = dcoxs(*c.tables, c.labellings)
     findings.add("dcoxs", [outcome])
     for level, r in zip(c.levels, correlations, strict=True):
         findings.add_effect("dcoxs", "correlation_of_distances", r, kernel="euclidean", group=level)

@@ -1,20 +1,16 @@
 """Collecting what methods find, for the whole study or for parts of it, into one result."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from kerdaa_cli.analysis.settings import Settings
-from kerdaa_cli.data.load import select
 from kerdaa_cli.data.study import Study
-from kerdaa_cli.errors import InputError
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.design import Labellings, Orders, observed_cells
-from kerdaa_cli.stats.pvalues import Outcome, holm
+from kerdaa_cli.stats.design import Labellings, Orders
+from kerdaa_cli.stats.pvalues import Outcome
 
 COARSE = 0.01  # a smallest possible p-value above this deserves a note
 
@@ -27,6 +23,7 @@ class Findings:
     notes: list[str] = field(default_factory=list)
     arrays: dict[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
     headlines: list[float | None] = field(default_factory=list)  # each method's overall p-value
+    draws: Labellings | Orders | None = None  # of the first permutation test, if it used part of the samples
 
     def add(self, method: str, outcomes: Sequence[Outcome]) -> None:
         """A method's rows. Its first omnibus, or else its first row, is its overall test."""
@@ -46,11 +43,16 @@ class Findings:
     def add_effect(self, method: str, measure: str, estimate: float, **about: Any) -> None:
         self.effects.append({"method": method, "measure": measure, **about, "estimate": float(estimate)})
 
+    def add_reduction(self, kind: str, removed: int) -> None:
+        """Record rows lost by `averaging` subjects, or what was given up for even `visits` or `depth`."""
+        self.diagnostics.setdefault("reductions", []).append({"kind": kind, "removed": removed})
+
     def add_scheme(self, draws: Labellings | Orders, exchanged: str, used: int | None = None) -> None:
         """Record what was permuted for the first permutation test, and its smallest possible p-value."""
         used = used or next((row["permutations"] for row in self.rows if row["permutations"]), None)
         if not used:
             return
+        draws = self.draws or draws
         exact = draws.shuffle.distinct == used + 1
         smallest = draws.smallest_p() if exact and len(draws) == used + 1 else 1 / (used + 1)
         self.diagnostics["permutations"] = [
@@ -86,38 +88,3 @@ class Findings:
         return Result(
             command, self.rows, headline, options, study, self.effects, self.diagnostics, notes, self.arrays
         )
-
-
-def group_cells(study: Study) -> dict[str, np.ndarray]:
-    """The rows of each group. With several factors, a group is a combination of their levels."""
-    cells, codes = observed_cells([factor.codes for factor in study.groups])
-    names = (" / ".join(f.levels[code] for f, code in zip(study.groups, cell, strict=True)) for cell in cells)
-    return {name: np.flatnonzero(codes == number) for number, name in enumerate(names)}
-
-
-@contextmanager
-def naming(part: str) -> Iterator[None]:
-    """Say which part of the study an error is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{part}: {error.problem}", error.remedy) from None
-
-
-def add_pairwise(findings: Findings, study: Study, analyse: Callable[[Study], Findings]) -> None:
-    """Analyse every two groups afresh, and correct each kind of row over the comparisons by Holm's method."""
-    start = len(findings.rows)
-    for (a, first), (b, second) in combinations(group_cells(study).items(), 2):
-        with naming(f"{a} vs {b}"):
-            findings.merge(analyse(select(study, np.union1d(first, second))), "comparison", f"{a} vs {b}")
-    for family in _families(findings.rows[start:]):
-        for row, corrected in zip(family, holm([row["p_value"] for row in family]), strict=True):
-            row["p_holm"] = float(corrected)
-
-
-def _families(rows: Iterable[dict[str, Any]]) -> Iterable[list[dict[str, Any]]]:
-    families: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
-    for row in rows:
-        kind = tuple(row.get(key) for key in ("method", "kernel", "component", "p_source", "feature"))
-        families.setdefault(kind, []).append(row)
-    return families.values()

@@ -6,11 +6,13 @@ from typing import Any
 from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, check
 from kerdaa_cli.analysis.designs import design_of, points_of, require_sizes, second_table
-from kerdaa_cli.analysis.findings import Findings, group_cells, naming
+from kerdaa_cli.analysis.findings import Findings
+from kerdaa_cli.analysis.parts import group_cells, naming
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.inputs import Inputs
-from kerdaa_cli.data.load import load_study, select
+from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
+from kerdaa_cli.data.subset import select
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats.design import Design

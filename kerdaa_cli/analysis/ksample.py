@@ -1,7 +1,6 @@
 """Does a table differ between groups?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,15 +15,15 @@ from kerdaa_cli.analysis.designs import (
     require_sizes,
     require_unconfounded,
 )
-from kerdaa_cli.analysis.findings import Findings, add_pairwise, group_cells
+from kerdaa_cli.analysis.evening import with_even_depth, with_even_visits
+from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import require_samples
+from kerdaa_cli.analysis.parts import add_pairwise, group_cells
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
-from kerdaa_cli.data.transforms import prepare
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.depth import depth_differs, thinned
 from kerdaa_cli.stats.dispersion import dispersion
 from kerdaa_cli.stats.pairing import Pairing
 
@@ -53,36 +52,18 @@ def ksample(
         require_groups(study)
         automatic = options.get("x_transform", "auto") == "auto"
 
-        def prepared(part: Study) -> Study:
-            return _with_even_depth(part, chosen.seed) if automatic else part
-
-        whole = prepared(study)
-        findings = _analyse(whole, chosen)
+        whole, findings = _analyse(study, chosen, automatic)
         if pairwise:
-            add_pairwise(findings, study, lambda pair: _analyse(prepared(pair), chosen))
+            add_pairwise(findings, study, lambda pair: _analyse(pair, chosen, automatic)[1])
     return findings.result("ksample", whole, chosen, pairwise=pairwise)
 
 
-def _with_even_depth(study: Study, seed: int) -> Study:
-    """The study with its counts thinned, if their depth differs between the groups."""
-    x = study.x
-    if x.depths is None or x.read is None or x.recipe is None or x.depths.max() > 2**53:
-        return study
-    groups = list(group_cells(study).values())
-    if not depth_differs(x.depths, groups):
-        return study
-    counts = thinned(x.read.values, groups, np.random.default_rng([seed, 2]))
-    recipe = replace(x.recipe, reason=f"{x.recipe.reason}; thinned to equal depth")
-    table = replace(prepare(replace(x.read, values=counts), study.ids, recipe), depths=x.depths)
-    note = (
-        "The groups differ in sequencing depth, which would pass for a difference in composition, so "
-        f"{1 - np.nansum(counts) / x.depths.sum():.0%} of the reads were dropped at random to even it out. "
-        f"--x-transform {x.transform} keeps them all."
-    )
-    return replace(study, x=table, notes=(*study.notes, note))
-
-
-def _analyse(study: Study, chosen: Settings) -> Findings:
+def _analyse(study: Study, chosen: Settings, may_thin: bool) -> tuple[Study, Findings]:
+    """The study as it was tested, and what was found."""
+    findings = Findings()
+    study = with_even_visits(study, chosen, findings)
+    if may_thin:
+        study = with_even_depth(study, chosen, findings)
     for factor in study.groups:
         require_sizes(factor, factor.sizes, MIN_GROUP)
     require_samples(study)
@@ -90,12 +71,12 @@ def _analyse(study: Study, chosen: Settings) -> Findings:
     require_unconfounded(study)
     factors = [factor.codes for factor in study.groups if len(factor.levels) > 1]
     pairing = Pairing(points_of(study.x), factors, design_of(study, chosen))
-    draws, findings = pairing.draws, Findings()  # a design with nothing to permute is refused first
+    draws = pairing.draws  # a design with nothing to permute is refused first
     for method in chosen.methods:
         K_SAMPLE[method].run(pairing, study, findings)
     _add_dispersion(pairing, study, chosen.methods[0], findings)
     findings.add_scheme(draws, exchanged(study))
-    return findings
+    return study, findings
 
 
 def _add_dispersion(pairing: Pairing, study: Study, method: str, findings: Findings) -> None:
@@ -104,6 +85,6 @@ def _add_dispersion(pairing: Pairing, study: Study, method: str, findings: Findi
     if found.outcome:
         findings.add_row(method, found.outcome)
     else:
-        findings.notes.append("Spread was not compared: the distances to the centroids do not vary.")
+        findings.notes.append(f"Spread was not compared: {found.obstacle}.")
     for name, rows in group_cells(study).items():
         findings.add_effect(method, "distance_to_centroid", np.mean(found.distances[rows]), group=name)

@@ -9,7 +9,7 @@ from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.designs import exchanged, require_features, second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations, settings
-from kerdaa_cli.analysis.untested import add_untested, varying
+from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
 from kerdaa_cli.analysis.workers import distribute, require_workers
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.limits import require_memory
@@ -19,7 +19,6 @@ from kerdaa_cli.errors import InputError, require_whole
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats import all_pairs
 from kerdaa_cli.stats.design import members
-from kerdaa_cli.stats.points import Points
 from kerdaa_cli.stats.ranks import scaled_ranks
 from kerdaa_cli.stats.reranking import common_scale
 from kerdaa_cli.stats.work import THREADS, spans
@@ -51,22 +50,20 @@ def pairs(
     require_whole("--top", top, 0)
     require_workers(workers, scheduler)
     with on_threads(threads):
-        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        study = with_tied_zeros(load_study(Inputs(x=x, y=y, group=group, **options)), "x", "y")
         require_two_groups(study)
         for table in (study.x, second_table(study)):
             require_features(table, "pairs")
         c = comparison(study, chosen)
-        findings = Findings(notes=list(c.notes))
-        columns = (
-            _testable(c, "x", study.x, c.x, findings),
-            _testable(c, "y", second_table(study), c.y, findings),
-        )
+        findings = Findings()
+        c.report(findings)
+        r, s = c.rankable(0), c.rankable(1)
+        columns = _testable(c, "x", study.x, r, findings), _testable(c, "y", second_table(study), s, findings)
         tested = len(columns[0]) * len(columns[1])
         kept = min(int(top) or tested, tested)
         _require_room(c, tested, kept)
-        values = c.x.values[:, columns[0]], c.y.values[:, columns[1]]
         tables = all_pairs.Tables(
-            common_scale(values[0], c.groups), common_scale(values[1], c.groups), c.labellings
+            common_scale(r[:, columns[0]], c.groups), common_scale(s[:, columns[1]], c.groups), c.labellings
         )
         observed, parts = all_pairs.observe(tables, kept), all_pairs.parts(tables)
         counts = distribute(
@@ -79,15 +76,17 @@ def pairs(
             label="feature pairs",
         )
         rates = all_pairs.error_rates(observed, zip(parts, counts, strict=True))
-        findings.rows = _rows(c, columns[0][observed.i], columns[1][observed.j], observed.statistics, rates)
+        findings.rows = _rows(
+            c, (r, s), columns[0][observed.i], columns[1][observed.j], observed.statistics, rates
+        )
     findings.diagnostics["tests"] = [{"tested": tested, "reported": kept}]
     findings.add_scheme(c.labellings, exchanged(study), len(c.labellings) - 1)
     return findings.result("pairs", study, chosen, top=int(top))
 
 
-def _testable(c: Comparison, side: str, table: Table, points: Points, findings: Findings) -> np.ndarray:
+def _testable(c: Comparison, side: str, table: Table, values: np.ndarray, findings: Findings) -> np.ndarray:
     """The columns that have a correlation in both groups."""
-    varies = varying(table.values, c.study.groups[0].codes) & varying(points.values, c.groups)
+    varies = varying(table.values, c.study.groups[0].codes) & varying(values, c.groups)
     if not varies.any():
         raise InputError(
             f"{table.source.name}: no feature varies within both groups, so no correlations can be compared.",
@@ -104,17 +103,22 @@ def _require_room(c: Comparison, tested: int, kept: int) -> None:
             f"The tables make {tested:,} feature pairs, and the limit is {MAX_PAIRS:,}.",
             "Use fewer features, with --min-prevalence or --rank.",
         )
-    tables, n = c.x.values.nbytes + c.y.values.nbytes, len(c.groups)
+    tables, n = sum(points.values.nbytes for points in c.tables), len(c.groups)
     tile = 160 * n * min(tables // (8 * n), 2 * all_pairs.TILE_SIDE)
     needed = 6 * tables + THREADS.get() * tile + 12 * len(c.labellings) + ROW_BYTES * kept
     require_memory(needed, f"Reporting {kept:,} pairs (--top) with {len(c.labellings) - 1:,} permutations")
 
 
 def _rows(
-    c: Comparison, i: np.ndarray, j: np.ndarray, statistics: np.ndarray, rates: tuple[np.ndarray, ...]
+    c: Comparison,
+    tables: tuple[np.ndarray, ...],
+    i: np.ndarray,
+    j: np.ndarray,
+    statistics: np.ndarray,
+    rates: tuple[np.ndarray, ...],
 ) -> list[dict[str, Any]]:
     x, y = c.study.x, second_table(c.study)
-    r, s = (scaled_ranks(points.values, c.groups) for points in (c.x, c.y))
+    r, s = (scaled_ranks(values, c.groups) for values in tables)
     a, b = (_correlations(r[:, own], s[:, own], i, j) for own in members(c.groups))
     numbers = {
         "correlation_a": a,

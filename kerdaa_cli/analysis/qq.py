@@ -47,7 +47,8 @@ def qq(
         require_two_groups(study)
         require_room(study, MATRICES, chosen.permutations)
         c = comparison(study, chosen)
-        findings = Findings(notes=list(c.notes))
+        findings = Findings()
+        c.report(findings)
         if not method and design_options(study):
             chosen = replace(chosen, methods=("calibrated",))
             findings.notes.append("song-wu was left out, because it cannot respect the design.")

@@ -19,7 +19,7 @@ from kerdaa_cli.analysis.designs import (
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import exchanged_rows, require_samples
 from kerdaa_cli.analysis.settings import Settings, require_permutations, settings
-from kerdaa_cli.analysis.untested import add_untested, varying
+from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
 from kerdaa_cli.analysis.workers import distribute, require_workers
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
@@ -76,7 +76,7 @@ def scan(
     named = None if sets is None else read_sets(sets)
     findings, noun = Findings(), "feature" if named is None else "set"
     with on_threads(threads):
-        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        study = with_tied_zeros(load_study(Inputs(x=x, y=y, group=group, **options)), by)
         table = {"x": study.x, "y": second_table(study)}[by]
         require_features(table, f"scan --by {by}")
         if study.groups:
@@ -147,9 +147,9 @@ def _testable(
 def _prepare(study: Study, by: str, chosen: Settings, findings: Findings) -> Scan:
     if study.groups:
         c = comparison(study, chosen)
-        findings.notes += c.notes
-        whole, scanned = (c.x, c.y) if by == "y" else (c.y, c.x)
-        return Scan(ChangeTest(whole, c.groups, c.design), scanned.values, exchanged(study))
+        c.report(findings)
+        whole, scanned = (c.x, c.rankable(1)) if by == "y" else (c.y, c.rankable(0))
+        return Scan(ChangeTest(whole, c.alignment), scanned, exchanged(study))
     require_samples(study)
     x, y, design = points_of(study.x), points_of(second_table(study)), design_of(study, chosen)
     pairing = Pairing(x, y, design) if by == "y" else Pairing(y, x, design)

@@ -9,6 +9,7 @@ import numpy as np
 from kerdaa_cli.analysis.comparison import comparison
 from kerdaa_cli.analysis.designs import design_of, second_table
 from kerdaa_cli.analysis.settings import Settings
+from kerdaa_cli.analysis.untested import with_tied_zeros
 from kerdaa_cli.data.study import Study, Table
 from kerdaa_cli.stats.alignment import nuisance, without_nuisance
 from kerdaa_cli.stats.covariates import basis, residuals
@@ -128,13 +129,14 @@ def ordination(study: Study) -> Ordination:
     return Ordination(rows, *principal_coordinates(points, 2))
 
 
-def feature_view(study: Study, x_names: Sequence[str], y_names: Sequence[str]) -> FeatureView:
-    def only(table: Table, names: Sequence[str]) -> Table:
-        return replace(table, values=table.values[:, [table.features.index(name) for name in names]])
+def feature_view(study: Study, x_names: Sequence[str], y_names: Sequence[str], seed: int) -> FeatureView:
+    c = comparison(with_tied_zeros(study, "x", "y"), replace(NO_TEST, seed=seed))
 
-    c = comparison(replace(study, x=only(study.x, x_names), y=only(second_table(study), y_names)), NO_TEST)
-    x, y = dict(zip(x_names, c.x.values.T, strict=True)), dict(zip(y_names, c.y.values.T, strict=True))
-    return FeatureView(x, y, c.groups)
+    def named(side: int, table: Table, names: Sequence[str]) -> dict[str, np.ndarray]:
+        columns = c.rankable(side)[:, [table.features.index(name) for name in names]]
+        return dict(zip(names, columns.T, strict=True))
+
+    return FeatureView(named(0, study.x, x_names), named(1, second_table(study), y_names), c.groups)
 
 
 def _affordable(table: Table, shared_among: int) -> int:

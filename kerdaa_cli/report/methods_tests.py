@@ -38,7 +38,7 @@ DEPENDENCE = {
 
 
 def _test(result: Result) -> list[str]:
-    sentences = _averaged(result)
+    sentences = _reductions(result)
     words = {"calibrated": _calibrated, "song-wu": _song_wu, "dcoxs": _dcoxs}
     for number, method in enumerate(result.options["methods"]):
         lead = (
@@ -54,10 +54,18 @@ def _test(result: Result) -> list[str]:
     return sentences + _pairwise(result)
 
 
-def _averaged(result: Result) -> list[str]:
-    if not any("averaged into one row" in note for note in result.notes):
-        return []
-    return [f"Where a group had fewer than {FEW_SUBJECTS} subjects, each subject's samples were averaged."]
+REDUCTIONS = {
+    "visits": "Where the groups differed in the number of samples a subject, samples were left out at random "
+    "until they did not.",
+    "averaging": f"Where a group had fewer than {FEW_SUBJECTS} subjects, each one's samples were averaged.",
+    "depth": "Where sequencing depth differed between the groups, reads were dropped at random before the "
+    "transformation, until it did not.",
+}
+
+
+def _reductions(result: Result) -> list[str]:
+    made = {entry["kind"] for entry in result.diagnostics.get("reductions", ())}
+    return [sentence for kind, sentence in REDUCTIONS.items() if kind in made]
 
 
 def _calibrated(result: Result) -> list[str]:
@@ -65,7 +73,7 @@ def _calibrated(result: Result) -> list[str]:
     sentences = [ALIGNED]
     if study_of(result).strata:
         sentences.append("Large strata were brought to a common scale.")
-    if "--subject" in design_options(study_of(result)) and not _averaged(result):
+    if "--subject" in design_options(study_of(result)) and not _reductions(result):
         sentences.append("Kernel entries between two samples of one subject were left out.")
     strength = f"the difference in the {UNBIASED_HSIC}, divided by its jackknife standard error"
     if not having(rows, component="pattern"):
@@ -149,13 +157,7 @@ def _hsic(result: Result) -> list[str]:
 
 
 def _ksample(result: Result) -> list[str]:
-    sentences = []
-    in_a_comparison = any("differ in sequencing depth" in note for note in result.notes)
-    if in_a_comparison or "thinned" in study_of(result).x.transform_reason:
-        sentences.append(
-            "Where sequencing depth differed between the groups, reads were dropped at random before the "
-            "transformation, until each quantile of depth matched that of the shallowest group."
-        )
+    sentences = _reductions(result)
     sentences += _dependence(result, "whether X differs between groups")
     if {"hsic", "dcorr", "mgc", "kmerf"} & set(result.options["methods"]):
         sentences.append(
@@ -180,7 +182,7 @@ def _qq(result: Result) -> list[str]:
         f"a standardised difference in the {UNBIASED_HSIC}",
     }
     return [
-        *_averaged(result),
+        *_reductions(result),
         f"Under {KERNELS}, we compared with the standard normal the permutation distribution of "
         + ", and that of ".join(statistics[method] for method in result.options["methods"])
         + ".",
@@ -192,7 +194,7 @@ def _qq(result: Result) -> list[str]:
 
 def _pairs(result: Result) -> list[str]:
     return [
-        *_averaged(result),
+        *_reductions(result),
         f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature, "
         "we took the difference between the groups' Fisher-transformed Spearman correlations over its "
         "standard error (two-sided), shrinking the correlations of features that were mostly tied, "
@@ -215,7 +217,7 @@ def _scan(result: Result) -> list[str]:
     else:
         test = f"for association with the whole of {whole}, by {DEPENDENCE['hsic']}."
     return [
-        *_averaged(result),
+        *_reductions(result),
         f"We tested each of {tested} of {scanned} {test}",
         f"The components were combined by {RANKED_SUM}.",
         f"A test stopped early once more than {ENOUGH} arrangements were as extreme as the observed one "

@@ -97,7 +97,7 @@ def _adjustment(result: Result, study: Study) -> list[str]:
         names = joined([covariate.name for covariate in study.covariates])
         target = "X and of the group labels" if result.command == "ksample" else "both tables"
         sentences.append(f"We projected {names} out of {target} by least squares.")
-    if "--strata" in design_options(study) and study.strata:
+    if "--strata" in design_options(study) and study.strata and set(result.options["methods"]) != {"dcoxs"}:
         sentences.append(
             f"The strata were the {len(study.strata.levels):,} levels of {study.strata.name}, and we "
             "subtracted the mean of each one that had three or more independent samples."

@@ -125,10 +125,11 @@ def discount(labellings: Labellings) -> float:
     Ranking within a group of G subjects takes a share 1/G of their own effects out of the mixed groups.
     Where a subject has several samples in a group, ranking afresh does not bring all of it back.
     """
+    adjusted = 1 / math.sqrt(labellings.surplus)
     if labellings.subjects is None:
-        return 1
+        return adjusted
     subjects = [len(np.unique(labellings.subjects[own])) for own in members(labellings.observed)]
-    return 1 if sum(subjects) == len(labellings.observed) else math.sqrt(1 - 1 / min(subjects))
+    return adjusted * (1 if sum(subjects) == len(labellings.observed) else math.sqrt(1 - 1 / min(subjects)))
 
 
 def observe(tables: Tables, top: int) -> Observed:

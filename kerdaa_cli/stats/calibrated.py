@@ -6,14 +6,15 @@ from itertools import combinations
 
 import numpy as np
 
-from kerdaa_cli.stats.centring import normalise, one_hot, u_centre, u_centre_between
+from kerdaa_cli.stats.alignment import Alignment
+from kerdaa_cli.stats.centring import one_hot
 from kerdaa_cli.stats.contrast import Contrast, floored_variance
 from kerdaa_cli.stats.design import Labellings, members
-from kerdaa_cli.stats.kernels import BOTH, kernels
+from kerdaa_cli.stats.kernels import BOTH
 from kerdaa_cli.stats.points import Points
 from kerdaa_cli.stats.pvalues import Outcome, cauchy, normal_p, permuted, tail_shares
 from kerdaa_cli.stats.rank_pairs import CLIP, PairChanges, Ranked, fisher_scale, screen
-from kerdaa_cli.stats.resampling import Precision, evaluate
+from kerdaa_cli.stats.resampling import evaluate
 
 MIN_GROUP = 5
 
@@ -42,38 +43,19 @@ class LeadingPair:
     statistic: float
 
 
-def prepared(kernel: np.ndarray, groups: np.ndarray, name: str, subjects: np.ndarray | None = None) -> float:
-    """Centre a kernel of aligned points by blocks and scale it to mean square 1. Returns the old scale."""
-    before = float(np.linalg.norm(kernel))
-    centred = u_centre(kernel, groups) if subjects is None else u_centre_between(kernel, groups, subjects)
-    norm = normalise(centred, before, name)
-    kernel *= len(kernel)
-    return norm / len(kernel)
-
-
-def kernel_components(x: Points, y: Points, labellings: Labellings) -> dict[str, KernelResult]:
-    """Strength and pattern of two aligned tables under both kernels, for every labelling."""
-    from_x, from_y = kernels(x), kernels(y)
-    return {
-        name: _one_kernel(name, next(from_x), next(from_y), (x.name, y.name), labellings) for name in BOTH
-    }
+def kernel_components(x: Points, y: Points, alignment: Alignment) -> dict[str, KernelResult]:
+    """Strength and pattern of two tables under both kernels, for every labelling."""
+    from_x, from_y = alignment.kernels(x), alignment.kernels(y)
+    return {name: _one_kernel(name, *next(from_x), *next(from_y), alignment.labellings) for name in BOTH}
 
 
 def _one_kernel(
-    name: str, k: np.ndarray, l: np.ndarray, tables: tuple[str, str], labellings: Labellings
+    name: str, k: np.ndarray, k_scale: float, l: np.ndarray, l_scale: float, labellings: Labellings
 ) -> KernelResult:
-    groups, subjects = labellings.observed, labellings.subjects
-    scale = prepared(k, groups, tables[0], subjects) * prepared(l, groups, tables[1], subjects)
-    dependence = []
-
-    def prepare(dtype: Precision) -> Contrast:
-        contrast = Contrast(k, l, labellings, dtype)
-        if dtype is np.float64:
-            dependence.append(_dependence(contrast, scale))
-        return contrast
-
-    strength, pattern = evaluate(prepare, labellings, f"{name} kernel").T
-    return KernelResult(strength, pattern, dependence[0])
+    strength, pattern = evaluate(partial(Contrast, k, l, labellings), labellings, f"{name} kernel").T
+    return KernelResult(
+        strength, pattern, _dependence(Contrast(k, l, labellings, np.float64), k_scale * l_scale)
+    )
 
 
 def _dependence(contrast: Contrast, scale: float) -> Dependence:
@@ -97,9 +79,10 @@ def _own_rows(kernel: np.ndarray, groups: np.ndarray) -> "enumerate[np.ndarray]"
     return enumerate(kernel[own] for own in members(groups))
 
 
-def pairs_component(x: Ranked, y: Ranked, labellings: Labellings) -> tuple[np.ndarray, list[LeadingPair]]:
+def pairs_component(x: Ranked, y: Ranked, alignment: Alignment) -> tuple[np.ndarray, list[LeadingPair]]:
     """The largest change of a pair for every labelling, and the five largest observed ones."""
-    i, j = screen(x.ranks, y.ranks)
+    labellings = alignment.labellings
+    i, j = screen(x.ranks, y.ranks, alignment.information)
     values = evaluate(partial(PairChanges, x.ranks, y.ranks, (i, j), labellings), labellings, "feature pairs")
     z = one_hot(labellings.observed)
     sizes = z.sum(axis=0)

@@ -30,18 +30,35 @@ def u_centre(matrix: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray
     return matrix
 
 
-def u_centre_between(matrix: np.ndarray, groups: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-    """`u_centre`, with the entries between two samples of one subject left out as the diagonal is.
+def project_out(matrix: np.ndarray, q: np.ndarray, masked: tuple[np.ndarray, ...]) -> np.ndarray:
+    """R(K − Σ)R in place, with R = I − QQᵀ, and Σ so filled in the `masked` cells that they become 0.
 
-    Like the diagonal, those entries are large whether or not the tables are associated. Zeroing and
-    centring in turns converges on the matrix in which they are 0 and every row sums to 0.
+    U-centring is the case of an intercept and the diagonal. Whatever those cells held, such as a sample's
+    own noise or a subject's effect, leaves no trace in the others. They come in the order of their rows.
     """
-    same = np.nonzero(subjects[:, None] == subjects)
-    for _ in range(100):
-        matrix[same] = 0
-        u_centre(matrix, groups)
-        if np.linalg.norm(matrix[same]) <= 1e-4 * np.linalg.norm(matrix):
+    i, j = masked
+    starts = np.flatnonzero(np.diff(i, prepend=-1))
+    left, right = q[i], q[j]
+
+    def half(times_q: np.ndarray) -> np.ndarray:  # A, such that RMR = M − AQᵀ − QAᵀ
+        return times_q - q @ (q.T @ times_q) / 2
+
+    def cleared(cells: np.ndarray, a: np.ndarray) -> np.ndarray:
+        return cells - np.vecdot(a[i], right) - np.vecdot(left, a[j])
+
+    cells, a = matrix[i, j], half(matrix @ q)
+    rest = cleared(cells, a)
+    enough = 1e-6 * np.linalg.norm(rest)
+    for _ in range(100):  # zeroing and projecting in turns
+        cells -= rest
+        a -= half(np.add.reduceat(rest[:, None] * right, starts))
+        rest = cleared(cells, a)
+        if np.linalg.norm(rest) <= enough:
             break
+    matrix[i, j] = cells
+    first, second = np.hstack([a, q]), np.hstack([q, a]).T
+    for rows in row_tiles(matrix):
+        matrix[rows] -= first[rows] @ second
     return matrix
 
 

@@ -104,4 +104,8 @@ class Contrast:
             strengths.append((h[i] - h[j]) / np.sqrt(variance[i] + variance[j]))
             patterns.append((h[i] + h[j] - 2 * sums.cross[i, j]) / np.sqrt(noise.clip(1e-30)))
         strength = strengths[0] if len(strengths) == 1 else np.abs(strengths).max(axis=0)
-        return np.column_stack([strength, np.max(patterns, axis=0)])
+        # Both are quadratic in the covariances, so their spread grows as the covariances' variance does.
+        return (
+            np.column_stack([strength, np.max(patterns, axis=0)])
+            / np.where(shrunk, self.labellings.surplus, 1)[:, None]
+        )

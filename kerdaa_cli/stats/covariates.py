@@ -1,8 +1,12 @@
 """Projecting covariates out of tables and kernels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kerdaa_cli.stats.centring import u_centre
+from kerdaa_cli.stats.kernels import gaussian
+from kerdaa_cli.stats.points import Points
 
 
 def basis(*columns: np.ndarray) -> np.ndarray:
@@ -22,14 +26,28 @@ def residuals(values: np.ndarray, q: np.ndarray) -> np.ndarray:
     return left
 
 
-def remove_projector(kernel: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """K − U·ΣK∘U/ΣU² in place, where U is the U-centred residual projector.
+def inherited(q: np.ndarray, subjects: np.ndarray | None, *, curved: bool) -> list[np.ndarray]:
+    """What every kernel of residuals has in common, as U-centred matrices that are orthonormal.
 
-    Any two tables of residuals look alike, since both inherit the projection. This takes that share out.
+    That is the projector R and, with S marking the pairs of samples from one subject, RSR. With
+    `curved`, it is also the Gaussian kernel of R, which that of many noisy features approaches.
     """
-    u = u_centre(q @ q.T)
-    size = np.vdot(u, u)
-    if size > 1e-18:
-        u *= np.vdot(kernel, u) / size
-        kernel -= u
+    shapes = [q @ q.T]
+    if subjects is not None:
+        same = (subjects[:, None] == subjects) * 1.0
+        shapes.append(residuals(residuals(same, q).T, q))
+    if curved:
+        shapes.append(gaussian(Points(np.eye(len(q)) - shapes[0], "gram").squared_distances()))
+    found: list[np.ndarray] = []
+    for shape in shapes:
+        size = np.linalg.norm(without(u_centre(shape), found))
+        if size > 1e-9:
+            found.append(shape / size)
+    return found
+
+
+def without(kernel: np.ndarray, shapes: Sequence[np.ndarray]) -> np.ndarray:
+    """K − Σ U·ΣK∘U in place. Any two tables of residuals look alike until those shares are out."""
+    for u in shapes:
+        kernel -= np.vdot(kernel, u) * u
     return kernel

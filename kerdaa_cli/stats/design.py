@@ -41,6 +41,7 @@ class Labellings:
     cells: np.ndarray
     shuffle: Shuffle
     subjects: np.ndarray | None = None
+    surplus: float = 1  # the observed split's variance over the others', after covariates are removed
 
     def __len__(self) -> int:
         return len(self.shuffle)
@@ -71,10 +72,14 @@ class Labellings:
 
     def smallest_p(self) -> float:
         """Renaming the groups leaves a statistic as it is, so those labellings always tie."""
-        if not self.shuffle.exact or self.cells.shape[1] > 1:
+        if not self.shuffle.exact:
             return 1 / len(self)
+        agreement = (self.cells[:, None] == self.cells).sum(axis=2)  # in how many factors
+        first = np.unique(self.observed, return_index=True)[1]
+        observed = agreement[np.ix_(self.observed[first], self.observed[first])]
         batches = (self.rows(span.start, span.stop) for span in spans(len(self), 4096))
-        return sum(int(self.same_split(batch).sum()) for batch in batches) / len(self)
+        renamed = np.concatenate([batch[self.same_split(batch)][:, first] for batch in batches])
+        return sum((agreement[np.ix_(names, names)] == observed).all() for names in renamed) / len(self)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,11 +15,14 @@ from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.pvalues import Outcome, permuted
 from kerdaa_cli.stats.resampling import Precision, Statistic, evaluate
 
+F_GROUP = 10  # in a smaller group the distances depend on each other too much for the F distribution
+
 
 @dataclass(frozen=True, eq=False)
 class Dispersion:
-    outcome: Outcome | None  # None where the distances do not vary within any group
+    outcome: Outcome | None
     distances: np.ndarray
+    obstacle: str = ""  # why there is no outcome
 
 
 def dispersion(pairing: Pairing) -> Dispersion:
@@ -42,13 +45,17 @@ def dispersion(pairing: Pairing) -> Dispersion:
 
     z, own = distances(observed[None], GramProducts(points, np.float64))
     result = own[0] * np.sqrt(trace)
+    if pairing.design.covariates is not None:
+        return Dispersion(None, result, "covariates can change it, and adjusting removes only their means")
     groups = int(np.count_nonzero(z.sizes))
     plain, corrected = (float(_explained(z, own, corrected=flag)[0]) for flag in (False, True))
     if not (0 < corrected < 1 - 1e-10 and plain < 1 - 1e-10):
-        return Dispersion(None, result)
+        return Dispersion(None, result, "the distances to the centroids do not vary")
     degrees = groups - 1, len(observed) - groups
     f, corrected_f = (share / (1 - share) * degrees[1] / degrees[0] for share in (plain, corrected))
     if len(labellings) == 1:
+        if z.sizes[z.sizes > 0].min() < F_GROUP:
+            return Dispersion(None, result, f"without permutations, it needs {F_GROUP} samples in each group")
         return Dispersion(
             Outcome("distance", "dispersion", f, float(f_tail(corrected_f, *degrees)), "f"), result
         )

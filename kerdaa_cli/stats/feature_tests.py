@@ -7,10 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from kerdaa_cli.stats.alignment import align
-from kerdaa_cli.stats.calibrated import prepared
+from kerdaa_cli.stats.alignment import Alignment
 from kerdaa_cli.stats.contrast import Contrast
-from kerdaa_cli.stats.design import Design, Labellings
+from kerdaa_cli.stats.design import Labellings
 from kerdaa_cli.stats.grid import grid_products, grid_size
 from kerdaa_cli.stats.hsic import unit_kernel
 from kerdaa_cli.stats.kernels import BOTH, kernels
@@ -48,23 +47,20 @@ class ChangeTest:
 
     components = tuple(product(BOTH, ("strength", "pattern")))
 
-    def __init__(self, whole: Points, groups: np.ndarray, design: Design) -> None:
-        self.groups, self.strata, self.draws = groups, design.strata, design.labellings([groups])
+    def __init__(self, whole: Points, alignment: Alignment) -> None:
+        self.alignment, self.groups, self.draws = alignment, alignment.groups, alignment.labellings
         self.kernels = self._kernels(whole)
         exact, total = self.draws.shuffle.exact, len(self.draws)
-        batches = spans(total if exact else min(total, KEPT_CELLS // len(groups)), 1024)
+        batches = spans(total if exact else min(total, KEPT_CELLS // len(self.groups)), 1024)
         self.kept = np.concatenate([self.draws.rows(s.start, s.stop).astype(np.int8) for s in batches])
         if exact:  # the first few must be a fair sample of them all
-            np.random.default_rng(design.seed).shuffle(self.kept[1:])
+            np.random.default_rng(alignment.design.seed).shuffle(self.kept[1:])
 
     def __call__(self, part: Points) -> Stopped:
         return stop_early(self._nulls(part), [name == "strength" for _, name in self.components])
 
     def _kernels(self, points: Points) -> list[np.ndarray]:
-        made = list(kernels(align(points, self.groups, self.strata)))
-        for kernel in made:
-            prepared(kernel, self.groups, points.name)
-        return made
+        return [kernel for kernel, _ in self.alignment.kernels(points)]
 
     def _nulls(self, part: Points) -> Iterator[np.ndarray]:
         # In a single feature, an outlier or more zeros in one group would pass for a change in association.
@@ -76,7 +72,14 @@ class ChangeTest:
         d, null = self.draws, np.empty((1, len(self.components)))
         for look in looks(len(d)):
             window = _Window(
-                d.observed, d.cells, d.shuffle, d.subjects, kept=self.kept, first=len(null), last=look
+                d.observed,
+                d.cells,
+                d.shuffle,
+                d.subjects,
+                d.surplus,
+                kept=self.kept,
+                first=len(null),
+                last=look,
             )
             values = np.hstack([evaluate(contrast, window, "") for contrast in contrasts])
             null = np.vstack([values[:1], null[1:], values[1:]])
@@ -90,7 +93,7 @@ class AssociationTest:
 
     def __init__(self, pairing: Pairing) -> None:
         design = replace(pairing.design, permutations=grid_size(pairing.design.permutations))
-        self.covariates, self.draws = pairing.covariates, design.orders()
+        self.pairing, self.draws = pairing, design.orders()
         self.kernels = self._kernels(pairing.x)
         self.orders = [replace(design, permutations=n - 1).orders() for n in looks(len(self.draws))]
 
@@ -99,7 +102,7 @@ class AssociationTest:
         nulls = (
             np.column_stack([grid_products(k, l, orders, "") for k, l in both]) for orders in self.orders
         )
-        return stop_early(nulls, [False] * len(both))
+        return stop_early(map(self.pairing.widened, nulls), [False] * len(both))
 
     def _kernels(self, points: Points) -> list[np.ndarray]:
-        return [unit_kernel(kernel, self.covariates, points.name) for kernel in kernels(points)]
+        return [unit_kernel(kernel, self.pairing.inherited, points.name) for kernel in kernels(points)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from kerdaa_cli.stats.block_sums import BlockSums, Indicators
 from kerdaa_cli.stats.centring import normalise, u_centre
-from kerdaa_cli.stats.covariates import remove_projector, residuals
+from kerdaa_cli.stats.covariates import residuals, without
 from kerdaa_cli.stats.grid import grid_products, grid_size
 from kerdaa_cli.stats.kernels import BOTH, KERNELS, bandwidth, gaussian, kernels
 from kerdaa_cli.stats.pairing import Pairing
@@ -31,11 +31,11 @@ def dcorr(pairing: Pairing) -> Outcome:
     return next(_correlations(pairing, ("distance",)))
 
 
-def unit_kernel(kernel: np.ndarray, covariates: np.ndarray | None, name: str) -> np.ndarray:
+def unit_kernel(kernel: np.ndarray, inherited: Sequence[np.ndarray], name: str) -> np.ndarray:
     """U-centre a kernel in place, clear it of the covariates' projection, and scale it to norm 1."""
     before = float(np.linalg.norm(kernel))
     u_centre(kernel)
-    normalise(kernel if covariates is None else remove_projector(kernel, covariates), before, name)
+    normalise(without(kernel, inherited), before, name)
     return kernel
 
 
@@ -45,21 +45,21 @@ def projected(kernel: np.ndarray, covariates: np.ndarray | None) -> np.ndarray:
 
 
 def _correlations(pairing: Pairing, names: Sequence[str]) -> Iterator[Outcome]:
-    design, q = pairing.design, pairing.covariates
+    design, q, shared = pairing.design, pairing.covariates, pairing.inherited
     labelled = not isinstance(pairing.other, Points)
     from_x = kernels(pairing.x, names)
     from_y = _label_kernels(pairing, names) if labelled else kernels(pairing.y, names)
     for name in names:
-        k, l = unit_kernel(next(from_x), q, pairing.x.name), next(from_y)
+        k, l = unit_kernel(next(from_x), shared, pairing.x.name), next(from_y)
         if not design.permutations:
-            l = unit_kernel(l[np.ix_(pairing.observed, pairing.observed)], q, pairing.y.name)
+            l = unit_kernel(l[np.ix_(pairing.observed, pairing.observed)], shared, pairing.y.name)
             yield Outcome(name, "dependence", float(np.vdot(k, l)), pearson3_p(k, l), "pearson3")
         elif labelled:
             yield permuted(name, "dependence", _against_labels(projected(k, q), l, pairing, f"{name} kernel"))
         else:
             orders = replace(design, permutations=grid_size(design.permutations)).orders()
-            null = grid_products(k, unit_kernel(l, q, pairing.y.name), orders, f"{name} kernel")
-            yield permuted(name, "dependence", null)
+            null = grid_products(k, unit_kernel(l, shared, pairing.y.name), orders, f"{name} kernel")
+            yield permuted(name, "dependence", pairing.widened(null))
         del k, l
 
 

@@ -24,8 +24,8 @@ MAX_TARGETS = 100  # every node of every tree stores one mean for each
 SPLIT_STRATUM = 4  # a smaller stratum stays whole, or its half would leave nothing to permute
 
 
-def kmerf(pairing: Pairing) -> tuple[Outcome, np.ndarray]:
-    """The test on the held-out half, and each feature's importance in the forest."""
+def kmerf(pairing: Pairing) -> tuple[Outcome, np.ndarray, Pairing]:
+    """The test on the held-out half, each feature's importance in the forest, and that half."""
     rng = np.random.default_rng([pairing.design.seed, 1])
     held = _held_out(pairing, rng)
     fit, test = np.flatnonzero(~held), np.flatnonzero(held)
@@ -49,7 +49,7 @@ def kmerf(pairing: Pairing) -> tuple[Outcome, np.ndarray]:
     rest = replace(
         pairing.take(test), table=Points(distances, "distances", f"{pairing.x.name}, in kmerf's forest")
     )
-    return replace(dcorr(rest), kernel="forest"), forest.feature_importances_
+    return replace(dcorr(rest), kernel="forest"), forest.feature_importances_, rest
 
 
 def _held_out(pairing: Pairing, rng: np.random.Generator) -> np.ndarray:

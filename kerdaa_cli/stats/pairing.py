@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from kerdaa_cli.stats.centring import one_hot
-from kerdaa_cli.stats.covariates import basis, residuals
-from kerdaa_cli.stats.design import Design, Labellings, Orders
+from kerdaa_cli.stats.covariates import basis, inherited, residuals
+from kerdaa_cli.stats.design import Design, Labellings, Orders, members
 from kerdaa_cli.stats.gram_products import compact
 from kerdaa_cli.stats.points import Points
 
@@ -51,6 +51,11 @@ class Pairing:
         return basis(*strata) if strata else None
 
     @cached_property
+    def inherited(self) -> list[np.ndarray]:
+        q, tables = self.covariates, isinstance(self.other, Points) and self.design.covariates is not None
+        return [] if q is None else inherited(q, self.design.subjects if tables else None, curved=tables)
+
+    @cached_property
     def x(self) -> Points:
         return self._adjusted(self.table)
 
@@ -63,6 +68,30 @@ class Pairing:
     @cached_property
     def compact_x(self) -> tuple[Points, float]:
         return compact(self.x)
+
+    def widened(self, null: np.ndarray) -> np.ndarray:
+        """The permuted values of two tables' HSIC, after the observed one, spread as widely as that is.
+
+        Adjusted tables lie in one smaller space, so they agree by chance more than a permutation lets them.
+        """
+        if self.design.covariates is not None:
+            rest = null[1:]
+            rest += (self._surplus - 1) * (rest - rest.mean(axis=0))
+        return null
+
+    @cached_property
+    def _surplus(self) -> float:
+        """Degrees of freedom before the covariates over those after, among samples or among subjects."""
+        assert self.covariates is not None
+        q, strata = self.covariates, basis(one_hot(self.design.stratum_codes))
+        subjects = members(self.design.subject_codes)
+
+        def freedom(b: np.ndarray) -> np.ndarray:
+            fitted = sum(np.sum(b[own].sum(axis=0) ** 2) / len(own) for own in subjects)
+            return np.array([len(b) - b.shape[1], len(subjects) - fitted])
+
+        before, after = freedom(strata), freedom(q)
+        return float(np.max(before / after.clip(1), initial=1))
 
     def take(self, rows: np.ndarray) -> "Pairing":
         other = self.other.take(rows) if isinstance(self.other, Points) else [f[rows] for f in self.other]

@@ -30,7 +30,7 @@ def permanova(pairing: Pairing) -> tuple[Outcome, float]:
         # Adjusted labels weigh the samples unequally, most so for the observed labelling, which would then
         # stand out by the samples' own norms. Labellings are ranked without that diagonal.
         q = pairing.covariates
-        points = Points(projected(unit_kernel(points.gram(), q, points.name), q), "gram")
+        points = Points(projected(unit_kernel(points.gram(), pairing.inherited, points.name), q), "gram")
     null = evaluate(lambda dtype: _explained(points, pairing, dtype), pairing.labellings, "permanova")
     return replace(permuted("distance", "dependence", null), statistic=f), r2
 

@@ -34,14 +34,15 @@ def ranked(values: np.ndarray, prevalence: np.ndarray, groups: np.ndarray) -> Ra
     return Ranked(columns[varies], ranks[varies])
 
 
-def screen(r: np.ndarray, s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def screen(r: np.ndarray, s: np.ndarray, weights: np.ndarray | float = 1) -> tuple[np.ndarray, np.ndarray]:
     """The pairs to follow, as rows of r and of s, chosen without the labels.
 
-    |Σ r·s| finds pairs that are correlated, and Σ (r²−1)(s²−1) those whose correlation reverses.
+    |Σ r·s| finds pairs that are correlated, and Σ (r²−1)(s²−1) those whose correlation reverses. Samples are
+    weighted by their information, or the first score would favour pairs that stray in the noisier group.
     """
     if len(r) * len(s) <= 2 * KEPT_PER_SCORE:
         return np.divmod(np.arange(len(r) * len(s)), len(s))
-    kept = np.union1d(_largest(r, s, absolute=True), _largest(r * r - 1, s * s - 1, absolute=False))
+    kept = np.union1d(_largest(r * weights, s, absolute=True), _largest(r * r - 1, s * s - 1, absolute=False))
     i, j = np.divmod(kept, len(s))
     if len(kept) > 4 * KEPT_PER_SCORE:  # ties among copies of a feature: one copy stands for them all
         copies = numbered(map(bytes, r))[i] * len(s) + numbered(map(bytes, s))[j]
@@ -125,6 +126,7 @@ class PairChanges:
                     ratio = r[a] / r[b]
                     np.maximum(best, np.maximum(ratio.max(axis=0), 1 / ratio.min(axis=0)), out=best)
         scales = np.array([fisher_scale(z.sizes[a], z.sizes[b]) for a, b in comparisons])
+        scales *= np.where(self.labellings.same_split(labels), np.sqrt(self.labellings.surplus), 1)
         return (np.log(largest) / (2 * scales)).max(axis=0)
 
     @staticmethod

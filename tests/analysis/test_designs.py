@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kerdaa_cli as kerdaa
+from benchmarks.size import sources
 from kerdaa_cli import InputError
 from kerdaa_cli.stats.scenarios.table import configure
 
@@ -120,3 +121,76 @@ def test_qq_follows_the_design_without_song_wu():
 def test_a_subject_s_likeness_to_itself_is_no_change_of_pattern():
     paired = draws("paired", 10, features=300, subject_share=0.95)
     assert sum(analyse("test", draw).p_value <= 0.05 for draw in paired) <= 3
+
+
+WIDE = sources.simulated("groups", samples=30, features=200)
+UNEVEN = {
+    "sites as strata": sources.with_sites(WIDE),
+    "sites as covariates": sources.with_sites(WIDE, adjusted=True),
+    "single controls": sources.with_single_controls(
+        sources.simulated("subjects", samples=(10, 60), features=200)
+    ),
+    "matched pairs": sources.as_matched_pairs(sources.simulated("paired", samples=15, features=100)),
+    "subjects' covariate": sources.with_subject_covariate(
+        sources.simulated("subjects", samples=10, features=300)
+    ),
+}
+
+
+def rejections(question, source, **options):
+    made = (source(np.random.default_rng(seed)) for seed in range(30))
+    return sum(analyse(question, draw, **options).p_value <= 0.05 for draw in made)
+
+
+@pytest.mark.parametrize("question", FUNCTIONS)
+@pytest.mark.parametrize("design", UNEVEN)
+def test_a_design_that_differs_between_the_groups_is_no_finding(question, design):
+    assert rejections(question, UNEVEN[design], x_transform="none") <= 6
+
+
+@pytest.mark.parametrize(
+    "source",
+    [sources.deeper_afterwards, sources.deeper_in_a_batch("strata"), sources.deeper_in_a_batch("adjust")],
+)
+def test_depth_is_evened_where_labels_are_swapped(source):
+    assert rejections("ksample", source, x_metric="jaccard") <= 6
+
+
+def test_samples_that_are_left_out_for_even_visits_are_counted():
+    draw = UNEVEN["single controls"](np.random.default_rng(0))
+    report = analyse("ksample", draw).to_dict()
+    assert report["diagnostics"]["reductions"] == [{"kind": "visits", "removed": 30}]
+    assert (report["samples"]["used"], len(report["samples"]["dropped"])) == (70, 30)
+
+
+def test_what_cannot_allow_for_covariates_gives_no_p_value():
+    (draw,) = draws("covariates")
+    assert "dispersion" not in {row["component"] for row in analyse("ksample", draw).results}
+    with pytest.raises(InputError, match="dcoxs cannot respect --adjust"):
+        analyse("test", draw, method="dcoxs")
+
+
+def test_pairwise_comparisons_of_two_factors_can_be_adjusted():
+    rng, place = np.random.default_rng(0), np.arange(40)
+    factors = np.column_stack([place % 2, place // 20])
+    result = kerdaa.ksample(
+        rng.normal(size=(40, 3)), factors, adjust=rng.normal(size=40), pairwise=True, permutations=9
+    )
+    assert len({row["comparison"] for row in result.results if "comparison" in row}) == 6
+
+
+def test_the_smallest_p_value_of_two_factors_is_what_separate_groups_reach():
+    factors = np.column_stack(np.divmod(np.arange(8) // 2, 2))
+    result = kerdaa.ksample(
+        factors + np.random.default_rng(0).normal(0, 0.01, (8, 2)),
+        factors,
+        method="dcorr",
+        x_transform="none",
+    )
+    assert result.p_value == result.diagnostics["permutations"][0]["smallest_p_value"] == 8 / 2520
+
+
+def test_kmerf_reports_the_arrangements_of_its_held_out_half():
+    x = np.random.default_rng(0).normal(size=(12, 3))
+    (scheme,) = kerdaa.ksample(x, np.arange(12) % 2, method="kmerf").diagnostics["permutations"]
+    assert (scheme["exact"], scheme["smallest_p_value"]) == (True, 0.1)

@@ -104,3 +104,20 @@ def test_it_needs_two_groups(study):
         kerdaa.pairs(study.x, study.y)
     with pytest.raises(kerdaa.InputError, match="has 3 groups"):
         kerdaa.pairs(study.x, study.y, np.arange(70) % 3)
+
+
+def test_a_taxon_that_a_group_lacks_has_no_correlation_there():
+    rng, group = np.random.default_rng(0), np.arange(60) % 2
+    counts = rng.poisson(rng.lognormal(2, 1, (60, 6)))
+    counts[group == 0, 0] = 0
+    y = rng.normal(size=(60, 2))
+    for result in (kerdaa.pairs(counts, y, group, permutations=9), kerdaa.scan(counts, y, group, by="x")):
+        assert result.study.x.transform == "clr"
+        assert [entry["feature"] for entry in result.diagnostics["untested"]] == [result.study.x.features[0]]
+
+
+def test_covariates_do_not_order_the_zeros_of_sparse_features():
+    rng, group = np.random.default_rng(0), np.arange(80) // 40
+    x, y = (rng.normal(size=(2, 80, 30)) - np.where(group, -1, 1)[:, None]).clip(0)
+    options = {"adjust": rng.normal(size=80), "x_transform": "none", "y_transform": "none"}
+    assert kerdaa.pairs(x, y, group, permutations=199, **options).results[0]["p_familywise"] > 0.01

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from kerdaa_cli.stats import calibrated, rank_pairs
+from kerdaa_cli.stats import rank_pairs
 from kerdaa_cli.stats.alignment import align
+from kerdaa_cli.stats.centring import u_centre
 from kerdaa_cli.stats.contrast import Contrast
 from kerdaa_cli.stats.design import Design, members
 from kerdaa_cli.stats.points import Points
@@ -20,7 +21,7 @@ def prepared(seed, sizes, permutations=4):
     groups = np.repeat(np.arange(len(sizes)), sizes)
     k, l = (naive.gaussian(table) for table in naive.tables(seed, len(groups)))
     for kernel in (k, l):
-        calibrated.prepared(kernel, groups, "x")
+        kernel *= len(kernel) / np.linalg.norm(u_centre(kernel, groups))
     return k, l, Design(len(groups), permutations, seed).labellings([groups])
 
 
@@ -97,7 +98,7 @@ def test_rare_and_partly_constant_features_enter_no_pair():
 
 def test_alignment_gives_each_group_mean_0_and_total_variance_1():
     groups = np.repeat([0, 1], (6, 11))
-    aligned = align(Points(naive.tables(0, 17)[0] * (1 + 9 * groups[:, None])), groups).values
+    aligned = align(Points(naive.tables(0, 17)[0] * (1 + 9 * groups[:, None])), groups)[0].values
     for rows in members(groups):
         assert_allclose(aligned[rows].mean(axis=0), 0, atol=1e-12)
         assert aligned[rows].var(axis=0, ddof=1).sum() == pytest.approx(1)

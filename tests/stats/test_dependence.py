@@ -36,7 +36,7 @@ def test_the_grid_is_rounded_up_to_a_square_minus_one():
 @pytest.mark.parametrize("binary", [False, True])
 def test_each_cell_of_the_grid_is_a_permuted_statistic(binary):
     tables = np.random.default_rng(0).normal(size=(2, 150, 1))
-    k, l = (unit_kernel(naive.gaussian((t > 0) * 1.0 if binary else t), None, "x") for t in tables)
+    k, l = (unit_kernel(naive.gaussian((t > 0) * 1.0 if binary else t), [], "x") for t in tables)
     orders = Design(150, 99).orders()
     drawn = orders.rows(0, 19)
     expected = np.array(
@@ -51,7 +51,7 @@ def test_each_cell_of_the_grid_is_a_permuted_statistic(binary):
 @pytest.mark.parametrize("n", [5, 7])
 def test_the_moments_and_the_exact_test_agree_with_all_permutations(n):
     x, y = naive.tables(0, n)
-    k, l = (unit_kernel(naive.gaussian(table), None, "x") for table in (x, y))
+    k, l = (unit_kernel(naive.gaussian(table), [], "x") for table in (x, y))
     null = np.array([np.vdot(k, l[np.ix_(p, p)]) for p in permutations(range(n))])
     assert moments(k, l) == pytest.approx((np.mean(null**2), np.mean(null**3)))
     assert hsic(Pairing(Points(x), Points(y), Design(n, 9999)))[0].p_value == permutation_p(null)

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
-from kerdaa_cli.stats.centring import double_centre, u_centre
+from kerdaa_cli.stats.centring import double_centre, project_out, u_centre
+from kerdaa_cli.stats.covariates import basis
 from kerdaa_cli.stats.kernels import bandwidth, kernels
 from kerdaa_cli.stats.ordination import principal_coordinates
 from kerdaa_cli.stats.points import Points, measured
@@ -69,3 +70,14 @@ def test_principal_coordinates_match_the_singular_vectors(n, p):
 def test_mid_ranks(seed, distinct):
     rows = np.random.default_rng(seed).integers(distinct, size=(4, 9)).astype(float)
     assert_allclose(mid_ranks(rows) + 1, rankdata(rows, axis=1))
+
+
+def test_projecting_out_leaves_no_trace_of_the_masked_cells_or_the_covariates():
+    rng, subjects = np.random.default_rng(0), np.arange(24) // 2
+    q, same = basis(rng.normal(size=(24, 3))), subjects[:, None] == subjects
+    kernel, noise = (table @ table.T for table in rng.normal(size=(2, 24, 5)))
+    residual = np.eye(24) - q @ q.T
+    clean = project_out(kernel.copy(), q, np.nonzero(same))
+    assert np.abs(clean[same]).max() < 1e-4 and np.abs(clean @ q).max() < 1e-10
+    polluted = residual @ (kernel + same * noise) @ residual
+    assert project_out(polluted, q, np.nonzero(same)) == pytest.approx(clean, abs=1e-3)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kerdaa_cli.analysis.findings import group_cells
+from kerdaa_cli.analysis.parts import group_cells
 from kerdaa_cli.analysis.views import Ordination, ordination
 from kerdaa_cli.report.figures import marks
 from kerdaa_cli.report.figures.explanations import importance_plate, scale_plate

@@ -25,7 +25,7 @@ def plates(result: Result) -> list[Plate]:
     study, rows = study_of(result), result.results
     x_names = list(dict.fromkeys(row["x_feature"] for row in rows))[:X_FEATURES]
     y_names = list(dict.fromkeys(row["y_feature"] for row in rows))[:Y_FEATURES]
-    view = feature_view(study, x_names, y_names)
+    view = feature_view(study, x_names, y_names, result.options["seed"])
     groups = [level_name(result, level) for level in study.groups[0].levels]
     height = marks.rows_height(x_names, 0.25) + 0.3 + 0.07 * min(max(map(len, y_names)), 22)
     heat = Panel("Change in correlation", partial(_heat_map, view, discoveries(result)), height)
