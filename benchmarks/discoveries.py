@@ -16,7 +16,7 @@ from benchmarks.markdown import publish
 from benchmarks.markdown import table as markdown
 from kerdaa_cli.analysis.untested import with_tied_zeros
 
-DATASETS = {"pairs": 1000, "scan": 400}
+DATASETS = {"pairs": 2000, "scan": 400}
 BOUNDS = {"q error": 0.12, "family-wise error": 0.07}
 PLANTED = 4
 SHAPES = {"pairs": (70, 70), "scan": (8, 30)}  # features of X and Y

@@ -35,6 +35,8 @@ def as_text(value: Any) -> str:
     """A value as it would stand in a file. A missing one is empty, and 47.0 is "47"."""
     if isinstance(value, str):
         return value.strip()
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""

@@ -5,6 +5,9 @@ import math
 import numpy as np
 
 from kerdaa_cli.stats.pvalues import SMALLEST
+from kerdaa_cli.stats.work import spans
+
+TILE = 256
 
 # Three index pairs can overlap in eight ways. For each: its distinct indices, its number of orderings, and
 # its sum as a multiple of Σk³ and of trace(K³), which is all that is left when rows sum to 0.
@@ -23,13 +26,25 @@ OVERLAPS = (
 def moments(k: np.ndarray, l: np.ndarray) -> tuple[float, float]:
     """The variance and the third moment, for U-centred matrices. The mean is 0."""
     n = len(k)
-    (k_cubes, k_trace), (l_cubes, l_trace) = ((np.vdot(m, m * m), np.vdot(m, m @ m.T)) for m in (k, l))
+    (k_cubes, k_trace), (l_cubes, l_trace) = ((np.vdot(m, m * m), _cubed_trace(m)) for m in (k, l))
     third = sum(
         orderings * (a * k_cubes + b * k_trace) * (a * l_cubes + b * l_trace) / float(math.perm(n, indices))
         for indices, orderings, a, b in OVERLAPS
         if indices <= n
     )
     return float(2 * np.vdot(k, k) * np.vdot(l, l) / (n * (n - 3))), float(third)
+
+
+def _cubed_trace(m: np.ndarray) -> float:
+    """trace(M³), by the sum over triangles of indices. Each is counted from the tile of its lowest corner."""
+    if len(m) <= TILE:
+        return float(np.vdot(m, m @ m.T))
+    single, total = m.astype(np.float32), 0.0  # which moves the skewness by under a millionth
+    for rows in spans(len(m), TILE):
+        own, beyond, rest = single[rows, rows], single[rows, rows.stop :], single[rows.stop :, rows.stop :]
+        total += np.sum(own * (own @ own + 3 * beyond @ beyond.T), dtype=float)
+        total += 3 * np.sum(beyond * (beyond @ rest), dtype=float)
+    return total
 
 
 def pearson3_p(k: np.ndarray, l: np.ndarray) -> float:

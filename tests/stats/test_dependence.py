@@ -127,3 +127,10 @@ def test_mgc_equals_scipy_for_each_permutation(kind):
     assert_allclose(found.outcome.null, [e.statistic for e in expected], atol=1e-10)
     if kind == "circle":
         assert list(found.scale) == list(expected[0].mgc_dict["opt_scale"]) != [40, 40]
+
+
+def test_the_tiled_moments_equal_the_plain_ones(monkeypatch):
+    k, l = (unit_kernel(naive.gaussian(table), [], "x") for table in naive.tables(0, 50))
+    plain = moments(k, l)
+    monkeypatch.setattr("kerdaa_cli.stats.pearson3.TILE", 16)
+    assert moments(k, l) == pytest.approx(plain, rel=1e-6, abs=0)
