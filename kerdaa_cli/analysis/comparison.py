@@ -25,7 +25,7 @@ from kerdaa_cli.stats.calibrated import MIN_GROUP
 from kerdaa_cli.stats.centring import one_hot
 from kerdaa_cli.stats.design import Design, Labellings, constant_within
 from kerdaa_cli.stats.evening import even_visits
-from kerdaa_cli.stats.partial_ranks import rankable_residuals
+from kerdaa_cli.stats.partial_ranks import Rankable, adjusted
 from kerdaa_cli.stats.points import Points
 
 FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of each subject's own effect
@@ -54,11 +54,10 @@ class Comparison:
     def y(self) -> Points:
         return without_nuisance(self.tables[1], self.groups, self.design)
 
-    def rankable(self, side: int) -> np.ndarray:
+    def rankable(self, side: int) -> Rankable:
         """The features of X (0) or Y (1), free of covariates and strata in a way that suits ranks."""
         values, q = self.tables[side].values, self.alignment.nuisance
-        rng = np.random.default_rng([self.design.seed, 4, side])
-        return values if q is None else rankable_residuals(values, self.groups, q, rng)
+        return Rankable(values) if q is None else adjusted(values, self.groups, q)
 
     @cached_property
     def alignment(self) -> Alignment:

@@ -53,7 +53,8 @@ def with_even_depth(study: Study, chosen: Settings, findings: Findings) -> Study
             depths = np.minimum(x.depths, np.quantile(x.depths, COMMON_DEPTH))
     if (depths == x.depths).all():
         return study
-    counts = thinned(x.read.values, depths / x.depths, rng)
+    order = np.argsort(x.read.features)  # so that the order of the columns changes nothing
+    counts = thinned(x.read.values[:, order], depths / x.depths, rng)[:, np.argsort(order)]
     recipe = replace(x.recipe, reason=f"{x.recipe.reason}; thinned to equal depth")
     table = replace(prepare(replace(x.read, values=counts), study.ids, recipe), depths=x.depths)
     lost = int(x.depths.sum() - np.nansum(counts))

@@ -19,8 +19,7 @@ from kerdaa_cli.errors import InputError, require_whole
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats import all_pairs
 from kerdaa_cli.stats.design import members
-from kerdaa_cli.stats.ranks import scaled_ranks
-from kerdaa_cli.stats.reranking import common_scale
+from kerdaa_cli.stats.partial_ranks import Rankable
 from kerdaa_cli.stats.work import THREADS, spans
 
 MAX_PAIRS = 10**9
@@ -62,9 +61,7 @@ def pairs(
         tested = len(columns[0]) * len(columns[1])
         kept = min(int(top) or tested, tested)
         _require_room(c, tested, kept)
-        tables = all_pairs.Tables(
-            common_scale(r[:, columns[0]], c.groups), common_scale(s[:, columns[1]], c.groups), c.labellings
-        )
+        tables = all_pairs.Tables.of(r.take(columns[0]), s.take(columns[1]), c.labellings)
         observed, parts = all_pairs.observe(tables, kept), all_pairs.parts(tables)
         counts = distribute(
             all_pairs.count,
@@ -84,9 +81,9 @@ def pairs(
     return findings.result("pairs", study, chosen, top=int(top))
 
 
-def _testable(c: Comparison, side: str, table: Table, values: np.ndarray, findings: Findings) -> np.ndarray:
+def _testable(c: Comparison, side: str, table: Table, tested: Rankable, findings: Findings) -> np.ndarray:
     """The columns that have a correlation in both groups."""
-    varies = varying(table.values, c.study.groups[0].codes) & varying(values, c.groups)
+    varies = varying(table.values, c.study.groups[0].codes) & varying(tested.values, c.groups)
     if not varies.any():
         raise InputError(
             f"{table.source.name}: no feature varies within both groups, so no correlations can be compared.",
@@ -111,14 +108,14 @@ def _require_room(c: Comparison, tested: int, kept: int) -> None:
 
 def _rows(
     c: Comparison,
-    tables: tuple[np.ndarray, ...],
+    tables: tuple[Rankable, ...],
     i: np.ndarray,
     j: np.ndarray,
     statistics: np.ndarray,
     rates: tuple[np.ndarray, ...],
 ) -> list[dict[str, Any]]:
     x, y = c.study.x, second_table(c.study)
-    r, s = (scaled_ranks(values, c.groups) for values in tables)
+    r, s = (table.scaled(c.groups) for table in tables)
     a, b = (_correlations(r[:, own], s[:, own], i, j) for own in members(c.groups))
     numbers = {
         "correlation_a": a,

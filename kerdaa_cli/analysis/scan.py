@@ -149,7 +149,7 @@ def _prepare(study: Study, by: str, chosen: Settings, findings: Findings) -> Sca
         c = comparison(study, chosen)
         c.report(findings)
         whole, scanned = (c.x, c.rankable(1)) if by == "y" else (c.y, c.rankable(0))
-        return Scan(ChangeTest(whole, c.alignment), scanned, exchanged(study))
+        return Scan(ChangeTest(whole, c.alignment), scanned.values, exchanged(study))
     require_samples(study)
     x, y, design = points_of(study.x), points_of(second_table(study)), design_of(study, chosen)
     pairing = Pairing(x, y, design) if by == "y" else Pairing(y, x, design)

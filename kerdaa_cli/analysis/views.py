@@ -15,8 +15,8 @@ from kerdaa_cli.stats.alignment import nuisance, without_nuisance
 from kerdaa_cli.stats.covariates import basis, residuals
 from kerdaa_cli.stats.ordination import principal_coordinates
 from kerdaa_cli.stats.pairing import Pairing
+from kerdaa_cli.stats.partial_ranks import Rankable
 from kerdaa_cli.stats.points import Points, measured
-from kerdaa_cli.stats.ranks import scaled_ranks
 
 NO_TEST = Settings(methods=(), permutations=0, seed=0)
 FOLDS = 11
@@ -62,13 +62,12 @@ class FeatureView:
     x: Mapping[str, np.ndarray]
     y: Mapping[str, np.ndarray]
     groups: np.ndarray
+    ranks: tuple[np.ndarray, np.ndarray]
 
     def correlations(self, group: int) -> np.ndarray:
         """Spearman's, with X's features in rows."""
         own = self.groups == group
-        r, s = (
-            scaled_ranks(np.column_stack(list(t.values())), self.groups)[:, own] for t in (self.x, self.y)
-        )
+        r, s = (ranks[:, own] for ranks in self.ranks)
         return r @ s.T / own.sum()
 
 
@@ -132,11 +131,12 @@ def ordination(study: Study) -> Ordination:
 def feature_view(study: Study, x_names: Sequence[str], y_names: Sequence[str], seed: int) -> FeatureView:
     c = comparison(with_tied_zeros(study, "x", "y"), replace(NO_TEST, seed=seed))
 
-    def named(side: int, table: Table, names: Sequence[str]) -> dict[str, np.ndarray]:
-        columns = c.rankable(side)[:, [table.features.index(name) for name in names]]
-        return dict(zip(names, columns.T, strict=True))
+    def named(side: int, table: Table, names: Sequence[str]) -> Rankable:
+        return c.rankable(side).take([table.features.index(name) for name in names])
 
-    return FeatureView(named(0, study.x, x_names), named(1, second_table(study), y_names), c.groups)
+    x, y = named(0, study.x, x_names), named(1, second_table(study), y_names)
+    by_name = dict(zip(x_names, x.values.T, strict=True)), dict(zip(y_names, y.values.T, strict=True))
+    return FeatureView(*by_name, c.groups, (x.scaled(c.groups), y.scaled(c.groups)))
 
 
 def _affordable(table: Table, shared_among: int) -> int:

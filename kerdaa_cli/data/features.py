@@ -12,6 +12,7 @@ from kerdaa_cli.data.cells import LOCAL, WORD, folded, local_numbers
 from kerdaa_cli.data.limits import require_shape
 from kerdaa_cli.data.study import Dropped, Measured
 from kerdaa_cli.data.taxonomy import RANKS, are_taxa, at_rank, has_lineages
+from kerdaa_cli.data.transforms import is_community
 from kerdaa_cli.data.views import View
 from kerdaa_cli.errors import InputError, listed
 
@@ -73,9 +74,11 @@ def measure(
         tuple(features),
         dropped,
         tuple(notes),
-        shares=view.layout.shares or "UNCLASSIFIED" in names.values() or are_taxa(taxonomy or features),
+        shares=view.layout.shares or "UNCLASSIFIED" in names.values(),
     )
-    table = at_rank(table, rank, taxonomy if rank else None)
+    ranked = at_rank(table, rank, taxonomy if rank else None)
+    taxa = ranked.rank or are_taxa(taxonomy or features)
+    table = replace(ranked, shares=True) if taxa and is_community(table) else ranked
     return replace(table, features=_numbered(table.features)) if repeated else table
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from kerdaa_cli.data.cells import MISSING_WORDS, as_text, composed, folded
 from kerdaa_cli.data.containers import is_path, open_rows
 from kerdaa_cli.data.layouts import COUNTER_HEADING, FEATURE_HEADING, matching, pattern
+from kerdaa_cli.data.taxonomy import RANKS
 from kerdaa_cli.errors import InputError, listed
 
 _SET_HEADING = pattern(
@@ -82,6 +83,9 @@ def _under_headings(rows: Rows, name: str) -> list[list[str]]:
     sets = matching(_SET_HEADING, header)
     members = [column for column in matching(_MEMBER_HEADING, header) if column not in sets]
     if len(columns) == 2:  # one heading settles the other
+        ranks = [RANKS.index(name) for name in map(str.lower, header) if name in RANKS]
+        if len(ranks) == 2:  # the higher rank holds the lower
+            sets = [columns[ranks.index(min(ranks))]]
         sets = sets[:1] or [column for column in columns if column not in members]
         members = [column for column in columns if column not in sets]
     if len(sets) != 1 or len(members) != 1:
@@ -95,7 +99,7 @@ def _under_headings(rows: Rows, name: str) -> list[list[str]]:
             "Give each feature a row of its own, and quote any name that holds the separator.",
         )
     pairs = ([row[column] for column in (*sets, *members) if column < len(row)] for row in body)
-    if found := [pair for pair in pairs if len(pair) == 2 and all(pair)]:
+    if found := [pair for pair in pairs if len(pair) == 2 and pair[1] and pair[0] not in MISSING_WORDS]:
         return found
     raise InputError(f"{name} is empty: no row has both a set and a feature.", _FORMS)
 

@@ -14,6 +14,18 @@ _FEWEST_PARTS = 5  # of a composition that only its numbers give away
 _MOST_READS = 5e9  # in a typical sample
 
 
+def is_community(taxa: Measured) -> bool:
+    """Whether taxa are given as reads or shares of a whole, and not as a few chosen ones, loads or logs."""
+    values = np.nan_to_num(taxa.values)
+    if values.shape[1] < _FEWEST_PARTS or values.min() < 0:
+        return False
+    return bool(values.min() <= 1000) if _is_whole(values) else _fills_a_whole(values.sum(axis=1))
+
+
+def _fills_a_whole(sums: np.ndarray) -> bool:
+    return any(abs(sums.max() - whole) <= 0.01 * whole for whole in (1, 100))
+
+
 def holds_counts(table: Measured) -> bool:
     """Whether the cells are reads, so that a sample's total is its sequencing depth."""
     values = np.nan_to_num(table.values)
@@ -41,11 +53,11 @@ def choose_transform(table: Measured, counts: bool, metric: str, composition: st
         if np.abs(values).max() <= 100:
             return "none", "it has negative values and none beyond ±100, so it is already transformed"
         return "scale", "it has negative values and some beyond ±100"
-    if table.shares or values.shape[1] >= _FEWEST_PARTS:
+    if table.shares or table.rank or values.shape[1] >= _FEWEST_PARTS:
         sums = values.sum(axis=1)
         if sums.min() >= 0.99 * sums.max():
             return composition, "its samples have equal totals, so it is a composition"
-        if table.shares or any(abs(sums.max() - whole) <= 0.01 * whole for whole in (1, 100)):
+        if table.shares or _fills_a_whole(sums):
             return composition, "it holds shares of a whole"
         if _is_whole(values):
             return "log", "its whole numbers do not look like sequencing reads"

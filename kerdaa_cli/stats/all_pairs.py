@@ -11,8 +11,9 @@ from itertools import product
 import numpy as np
 
 from kerdaa_cli.stats.design import Labellings, members
+from kerdaa_cli.stats.partial_ranks import Rankable
 from kerdaa_cli.stats.rank_pairs import CLIP, fisher_scale
-from kerdaa_cli.stats.reranking import GroupRanks, Reranker
+from kerdaa_cli.stats.reranking import GroupRanks, Reranker, common_scale
 from kerdaa_cli.stats.resampling import Precision
 from kerdaa_cli.stats.work import run, spans
 
@@ -30,17 +31,29 @@ Part = tuple[Tile, slice]  # a tile and a run of relabellings
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """X and Y with features in rows, on a common scale."""
+    """X and Y with features in rows, on a common scale, and any offsets of their ranks."""
 
     x: np.ndarray
     y: np.ndarray
     labellings: Labellings
+    offsets: tuple[np.ndarray, np.ndarray] | None = None
+
+    @classmethod
+    def of(cls, x: Rankable, y: Rankable, labellings: Labellings) -> "Tables":
+        r, s = (common_scale(table.values, labellings.observed) for table in (x, y))
+        if x.offsets is None and y.offsets is None:
+            return cls(r, s, labellings)
+        u, v = (np.zeros_like(t.values.T) if t.offsets is None else t.offsets.T for t in (x, y))
+        return cls(r, s, labellings, (u, v))
 
     def tiles(self) -> list[Tile]:
         return list(product(spans(len(self.x), TILE_SIDE), spans(len(self.y), TILE_SIDE)))
 
     def reranker(self, tile: Tile) -> Reranker:
-        return Reranker(np.concatenate([self.x[tile[0]], self.y[tile[1]]]))
+        def stacked(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+            return np.concatenate([x[tile[0]], y[tile[1]]])
+
+        return Reranker(stacked(self.x, self.y), stacked(*self.offsets) if self.offsets else None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,8 +50,12 @@ def _differ(amounts: np.ndarray, groups: np.ndarray, blocks: list[np.ndarray]) -
         return False
     from scipy.special import chdtrc
 
-    ranks = mid_ranks(relative[None])[0] - (len(relative) - 1) / 2
-    h = sum(len(own) * ranks[own].mean() ** 2 for own in owned) / ranks.var(ddof=1)
+    by_block = np.split(
+        mid_ranks(relative[None])[0], np.cumsum([len(rows) for rows in blocks[:-1]], dtype=int)
+    )
+    ranks = np.concatenate([own - own.mean() for own in by_block])
+    variance = ranks @ ranks / (len(ranks) - len(blocks))
+    h = sum(len(own) * ranks[own].mean() ** 2 for own in owned) / variance
     return bool(chdtrc(len(owned) - 1, h) < LEVEL)
 
 

@@ -1,25 +1,54 @@
 """Removing covariates and strata from features that are then ranked.
 
 Ranks magnify whatever orders values that were tied or close. Plain residuals would be ordered there by the
-covariates, alike in every feature, and that would pass for a correlation.
+covariates, alike in every feature, and that would pass for a correlation. So a feature with many ties is
+ranked first and adjusted afterwards, as in a partial Spearman correlation.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from kerdaa_cli.stats.covariates import residuals
 from kerdaa_cli.stats.design import members
-from kerdaa_cli.stats.ranks import mid_ranks
+from kerdaa_cli.stats.ranks import mid_ranks, scaled_ranks
 
 TIED = 0.2  # of a group, on one value
 
 
-def rankable_residuals(
-    values: np.ndarray, groups: np.ndarray, q: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Residuals from the basis q, which holds the groups, with each group weighted by its own precision."""
-    left = residuals(_untied(values, groups, rng), q)
+@dataclass(frozen=True, eq=False)
+class Rankable:
+    """Features in columns, and what to subtract from their ranks, as a share of the group's size."""
+
+    values: np.ndarray
+    offsets: np.ndarray | None = None
+
+    def take(self, columns: np.ndarray | list[int]) -> "Rankable":
+        return Rankable(self.values[:, columns], None if self.offsets is None else self.offsets[:, columns])
+
+    def scaled(self, groups: np.ndarray) -> np.ndarray:
+        return scaled_ranks(self.values, groups, self.offsets)
+
+
+def adjusted(values: np.ndarray, groups: np.ndarray, q: np.ndarray) -> Rankable:
+    """Free of the basis q, which holds the groups."""
+    tied = np.zeros(values.shape[1], dtype=bool)
     for own in members(groups):
-        inside = np.isin(np.arange(len(groups)), own)
+        ordered, run = np.sort(values[own], axis=0), max(int(TIED * len(own)), 1)
+        tied |= (ordered[run:] == ordered[:-run]).any(axis=0)
+    fitted = values.copy()
+    for own in members(groups):
+        ranks = mid_ranks(np.ascontiguousarray(values[np.ix_(own, tied)].T))
+        fitted[np.ix_(own, tied)] = (ranks.T + 0.5) / len(own) - 0.5
+    left = _weighted_residuals(fitted, groups, q)
+    return Rankable(np.where(tied, values, left), (fitted - left) * tied if tied.any() else None)
+
+
+def _weighted_residuals(values: np.ndarray, groups: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """Each group counts by its precision, or a noisy group's chance slopes would swamp a quiet one."""
+    left = residuals(values, q)
+    for group in range(groups.max() + 1):
+        inside = groups == group
         # In this rotation of the basis, the normal equations for one group against the rest are diagonal.
         shares, axes = np.linalg.eigh(q[inside].T @ q[inside])
         rotated = q @ axes
@@ -28,16 +57,3 @@ def rankable_residuals(
         moments = rotated.T @ np.where(inside[:, None], left * weight, left)
         left -= rotated @ (moments / (1 + np.outer(shares, weight - 1)))
     return left
-
-
-def _untied(values: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A feature with many ties becomes its ranks in each group, with the ties in a random order."""
-    tied = np.zeros(values.shape[1], dtype=bool)
-    for own in members(groups):
-        ordered, run = np.sort(values[own], axis=0), max(int(TIED * len(own)), 1)
-        tied |= (ordered[run:] == ordered[:-run]).any(axis=0)
-    values = values.copy()
-    for own in members(groups):
-        ranks = mid_ranks(np.ascontiguousarray(values[np.ix_(own, tied)].T))
-        values[np.ix_(own, tied)] = mid_ranks(ranks + rng.random(ranks.shape) / 4).T / len(own)
-    return values

@@ -8,7 +8,7 @@ import numpy as np
 from kerdaa_cli.stats.block_sums import Indicators, completed
 from kerdaa_cli.stats.centring import one_hot
 from kerdaa_cli.stats.design import Labellings, numbered
-from kerdaa_cli.stats.ranks import scaled_ranks
+from kerdaa_cli.stats.partial_ranks import Rankable
 from kerdaa_cli.stats.resampling import Precision
 from kerdaa_cli.stats.work import run, spans
 
@@ -26,10 +26,10 @@ class Ranked:
     ranks: np.ndarray
 
 
-def ranked(values: np.ndarray, prevalence: np.ndarray, groups: np.ndarray) -> Ranked:
+def ranked(table: Rankable, prevalence: np.ndarray, groups: np.ndarray) -> Ranked:
     """The features that are non-zero in half of the samples and vary in every group."""
     columns = np.flatnonzero(prevalence >= MIN_PREVALENCE)
-    ranks = scaled_ranks(values[:, columns], groups)
+    ranks = table.take(columns).scaled(groups)
     varies = (np.abs(ranks) @ one_hot(groups) > 0).all(axis=1)
     return Ranked(columns[varies], ranks[varies])
 

@@ -22,11 +22,16 @@ def mid_ranks(rows: np.ndarray) -> np.ndarray:
     return ranks.reshape(rows.shape)
 
 
-def scaled_ranks(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Features in rows, ranked within each group to mean 0 and mean square 1, or 0 where constant."""
+def scaled_ranks(values: np.ndarray, groups: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+    """Features in rows, ranked within each group to mean 0 and mean square 1, or 0 where constant.
+
+    `offsets` are subtracted from the ranks, in units of the group's size.
+    """
     scaled = np.empty(values.shape[::-1])
     for own in members(groups):
         ranks = mid_ranks(np.ascontiguousarray(values[own].T)) - (len(own) - 1) / 2
+        if offsets is not None:
+            ranks -= len(own) * (offsets[own] - offsets[own].mean(axis=0)).T * ranks.any(axis=1)[:, None]
         spread = np.sqrt(np.vecdot(ranks, ranks) / len(own))
         scaled[:, own] = ranks / np.where(spread > 0, spread, 1)[:, None]
     return scaled

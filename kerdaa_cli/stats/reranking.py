@@ -50,7 +50,7 @@ def matched_ranks(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
 class GroupRanks:
     """One group under a batch of labellings. Where it is smaller than in another labelling, ranks are 0."""
 
-    ranks: np.ndarray  # at [b, member, feature]: twice the centred mid-ranks, which are whole numbers
+    ranks: np.ndarray  # at [b, member, feature]: twice the centred mid-ranks, less any offsets
     largest_tie: np.ndarray  # at [b, feature]
     sizes: np.ndarray  # at [b]
 
@@ -58,8 +58,9 @@ class GroupRanks:
 class Reranker:
     """A sample's rank in a group is a count of the members before it in the order of all samples."""
 
-    def __init__(self, features: np.ndarray) -> None:
+    def __init__(self, features: np.ndarray, offsets: np.ndarray | None = None) -> None:
         count, n = features.shape
+        self.offsets = None if offsets is None else np.ascontiguousarray(offsets.T)
         self.order = np.argsort(features, axis=1).T.copy()
         below = np.empty((n, count), dtype=np.intp)
         through = np.empty_like(below)
@@ -88,4 +89,10 @@ class Reranker:
         ranks = np.zeros((len(inside), sizes.max(), count), self.whole)
         seat = inside.cumsum(axis=1)[labelling, sample] - 1
         ranks[labelling, seat] = through[sample, :, labelling] - sizes.astype(self.whole)[labelling, None]
-        return GroupRanks(ranks, largest_tie, sizes)
+        if self.offsets is None:
+            return GroupRanks(ranks, largest_tie, sizes)
+        shifts = np.zeros(ranks.shape)
+        shifts[labelling, seat] = self.offsets[sample] - (inside @ self.offsets / sizes[:, None])[labelling]
+        shifts *= (-2 * sizes[:, None] * (largest_tie < sizes[:, None]))[:, None]
+        shifts += ranks
+        return GroupRanks(shifts, largest_tie, sizes)

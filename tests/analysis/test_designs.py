@@ -6,6 +6,7 @@ import pytest
 import kerdaa_cli as kerdaa
 from benchmarks.size import sources
 from kerdaa_cli import InputError
+from kerdaa_cli.stats.evening import evened
 from kerdaa_cli.stats.scenarios.table import configure
 
 FUNCTIONS = {"test": kerdaa.differential_association, "hsic": kerdaa.independence, "ksample": kerdaa.ksample}
@@ -194,3 +195,20 @@ def test_kmerf_reports_the_arrangements_of_its_held_out_half():
     x = np.random.default_rng(0).normal(size=(12, 3))
     (scheme,) = kerdaa.ksample(x, np.arange(12) % 2, method="kmerf").diagnostics["permutations"]
     assert (scheme["exact"], scheme["smallest_p_value"]) == (True, 0.1)
+
+
+def test_a_feature_that_is_constant_in_a_group_enters_no_pair_under_strata():
+    rng, group = np.random.default_rng(0), np.arange(100) // 40 > 0
+    x, y = rng.normal(size=(2, 100, 3))
+    y[:, 0] = x[:, 0] * group
+    result = kerdaa.differential_association(x, y, group, strata=np.arange(100) % 2, permutations=9)
+    assert result.study.y.features[0] not in {
+        pair["y_feature"] for pair in result.diagnostics["leading_pairs"]
+    }
+
+
+def test_pairs_of_equal_depth_are_seldom_thinned():
+    subject, group = np.divmod(np.arange(40), 2)
+    rng = np.random.default_rng(0)
+    depths = rng.lognormal(size=(200, 40))
+    assert sum((evened(d, group, subject, rng) < d).any() for d in depths) <= 20

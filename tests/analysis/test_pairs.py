@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -121,3 +122,20 @@ def test_covariates_do_not_order_the_zeros_of_sparse_features():
     x, y = (rng.normal(size=(2, 80, 30)) - np.where(group, -1, 1)[:, None]).clip(0)
     options = {"adjust": rng.normal(size=80), "x_transform": "none", "y_transform": "none"}
     assert kerdaa.pairs(x, y, group, permutations=199, **options).results[0]["p_familywise"] > 0.01
+
+
+def test_sparse_features_get_partial_rank_correlations_whatever_the_seed_or_the_order():
+    rng, group = np.random.default_rng(0), np.arange(60) // 30
+    batch = np.arange(60) % 2
+    x, y = (
+        pd.DataFrame(t).add_prefix("f") for t in (rng.normal(size=(2, 60, 4)) + batch[:, None] - 0.5).clip(0)
+    )
+    options = {"strata": batch, "permutations": 9, "x_transform": "none", "y_transform": "none"}
+    first = kerdaa.pairs(x, y, group, **options).to_frame()
+    again = kerdaa.pairs(x.iloc[:, ::-1], y, group, seed=1, **options).to_frame()
+    assert again["difference"].tolist() == pytest.approx(first["difference"].tolist())
+    ranks = [t[:30].rank() - t[:30].rank().groupby(batch[:30]).transform("mean") for t in (x, y)]
+    for row in first.itertuples():
+        partial = ranks[0][row.x_feature].corr(ranks[1][row.y_feature])
+        assert row.correlation_a == pytest.approx(partial, abs=0.1)  # both groups share the batch's effect
+        assert np.sign(row.statistic) == np.sign(row.difference)

@@ -27,19 +27,27 @@ def test_counts_summed_to_a_rank_keep_their_depth(load):
 @pytest.mark.parametrize(
     ("names", "expected"),
     [
-        (LINEAGES[:3], "clr"),
-        (["g__Blautia", "g__Dorea"], "clr"),
-        (["Bacteria;Firmicutes", "Bacteria;Bacteroidota"], "clr"),
-        (LINEAGES[:1], "log"),
-        (["Bacteria", "Archaea", "Fungi"], "log"),
-        (["SM 18:1;O2/16:0", "leucine|isoleucine", "peak__1"], "log"),
+        (LINEAGES[:5], "clr"),
+        ([f"g__G{j}" for j in range(5)], "clr"),
+        ([f"Bacteria;P{j}" for j in range(5)], "clr"),
+        (LINEAGES[:4], "log"),
+        (["SM 18:1;O2/16:0", "leucine|isoleucine", "peak__1", "peak__2", "urea"], "log"),
     ],
 )
 def test_lineages_are_a_composition_without_a_zero(load, names, expected):
     frame = pd.DataFrame(READS[:, : len(names)] + 5, columns=names)
-    whole, fractional = load(x=frame).x, load(x=frame / 7).x
-    assert whole.transform == fractional.transform == expected
-    assert (whole.depths is not None, fractional.depths) == (expected == "clr", None)
+    table = load(x=frame).x
+    assert (table.transform, table.depths is not None) == (expected, expected == "clr")
+
+
+@pytest.mark.parametrize("values", [np.log1p(READS), (READS + 1) * 10**6], ids=["logs", "absolute loads"])
+def test_lineages_alone_make_no_composition(load, values):
+    assert load(x=pd.DataFrame(values, columns=LINEAGES)).x.transform == "log"
+
+
+def test_shares_summed_to_a_few_taxa_stay_a_composition(load):
+    shares = pd.DataFrame(READS / READS.sum(axis=1, keepdims=True), columns=LINEAGES)
+    assert load(x=shares, rank="phylum").x.transform == "clr"
 
 
 def test_a_taxonomy_column_makes_a_composition(load, save, counts):

@@ -195,6 +195,7 @@ def test_a_parent_control_group_limits_memory(tmp_path, groups, files):
         ',set,feature\n0,one,a\n1,one,"b, c"\n2,two,a\n',
         "set\tfeature\n1\tone\ta\n2\tone\tb, c\n3\ttwo\ta\n",
         "metabolite;category\na;one\nb, c;one\nd;\na;two\n",
+        "phylum;family\none;a\none;b, c\nNA;d\ntwo;a\n",
         "metabolite;kind\na;one\nb, c;one\na;two\n",
         "BIOCHEMICAL;SUPER_PATHWAY\na;one\nb, c;one\na;two\n",
     ],

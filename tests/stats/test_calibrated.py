@@ -12,6 +12,7 @@ from kerdaa_cli.stats.alignment import align
 from kerdaa_cli.stats.centring import u_centre
 from kerdaa_cli.stats.contrast import Contrast
 from kerdaa_cli.stats.design import Design, members
+from kerdaa_cli.stats.partial_ranks import Rankable
 from kerdaa_cli.stats.points import Points
 from kerdaa_cli.stats.resampling import evaluate
 from tests.stats import naive
@@ -63,7 +64,7 @@ def test_single_precision_stays_far_inside_its_band(sizes):
 def test_pairs_equal_their_definition(sizes):
     groups = np.repeat(np.arange(len(sizes)), sizes)
     x, y = (table.round(1) for table in naive.tables(0, len(groups), 40, 30))
-    r, s = (rank_pairs.ranked(table, np.ones(table.shape[1]), groups).ranks for table in (x, y))
+    r, s = (rank_pairs.ranked(Rankable(table), np.ones(table.shape[1]), groups).ranks for table in (x, y))
     assert_allclose(r.T, naive.scaled_ranks(x, groups), atol=1e-12)
     labellings = Design(len(groups), 9).labellings([groups])
     found = evaluate(
@@ -93,7 +94,7 @@ def test_rare_and_partly_constant_features_enter_no_pair():
     groups = np.repeat([0, 1], 20)
     x = naive.tables(0, 40, 4)[0]
     x[:20, 1] = 3
-    assert rank_pairs.ranked(x, np.array([1, 1, 0.49, 0.5]), groups).columns.tolist() == [0, 3]
+    assert rank_pairs.ranked(Rankable(x), np.array([1, 1, 0.49, 0.5]), groups).columns.tolist() == [0, 3]
 
 
 def test_alignment_gives_each_group_mean_0_and_total_variance_1():
