@@ -135,14 +135,13 @@ def changes(
 def discount(labellings: Labellings) -> float:
     """What the observed statistics are multiplied by before they are set against the null.
 
-    Ranking within a group of G subjects takes a share 1/G of their own effects out of the mixed groups.
-    Where a subject has several samples in a group, ranking afresh does not bring all of it back.
+    Ranking within a group of G subjects takes a share 1/G of their variation out of the mixed groups.
+    Where subjects have several samples, ranking afresh does not bring all of it back.
     """
-    adjusted = 1 / math.sqrt(labellings.surplus)
-    if labellings.subjects is None:
-        return adjusted
-    subjects = [len(np.unique(labellings.subjects[own])) for own in members(labellings.observed)]
-    return adjusted * (1 if sum(subjects) == len(labellings.observed) else math.sqrt(1 - 1 / min(subjects)))
+    kept = 1.0
+    if labellings.subjects is not None:
+        kept -= 1 / min(len(np.unique(labellings.subjects[own])) for own in members(labellings.observed))
+    return math.sqrt(kept / labellings.surplus)
 
 
 def observe(tables: Tables, top: int) -> Observed:
