@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
 from benchmarks.speed.timing import cpu_seconds, data, process, short
+from kerdaa_cli.analysis.cores import granted_cores
 
 EXAMPLE = Path(__file__).parents[2] / "example_data"
 TEST = ["test", "--x", EXAMPLE / "taxa.csv", "--y", EXAMPLE / "metab.csv", "--group", "arm"]
@@ -108,14 +109,16 @@ def _alone(call):
 
 
 def discoveries(arguments):
-    d = data(200, 200, 500)
+    d, cores = data(200, 200, 500), granted_cores()
 
     def wall(call):
         start = time.perf_counter()
         call()
         return time.perf_counter() - start
 
-    one_by_one = wall(lambda: [kerdaa.differential_association(d.x, y[:, None], d.group) for y in d.y.T])
+    one_by_one = wall(
+        lambda: [kerdaa.differential_association(d.x, y[:, None], d.group, threads=cores) for y in d.y.T]
+    )
     rows = [
         ["`pairs`", _alone("d = data(200, 200, 500); kerdaa.pairs(d.x, d.y, d.group)"), "30 s, 1 GB"],
         ["`differential_association`, 500 times", f"{short(one_by_one)} s", ""],
@@ -123,7 +126,7 @@ def discoveries(arguments):
     for count in (0, 5, 25):  # a plain change takes every permutation, so the time depends on their number
         y = d.y.copy()
         y[:, :count] += (d.group * d.x[:, :20].sum(axis=1))[:, None]
-        seconds = wall(partial(kerdaa.scan, d.x, y, d.group))
+        seconds = wall(partial(kerdaa.scan, d.x, y, d.group, threads=cores))
         rows.append(
             [f"`scan`, {count} changed", f"{short(seconds)} s, {short(one_by_one / seconds)}× faster", "10×"]
         )

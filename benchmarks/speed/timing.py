@@ -1,12 +1,11 @@
 """The data that every contender gets, and the clocks."""
 
-import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Timer
 
 import numpy as np
 
@@ -57,16 +56,24 @@ def in_r(expression, made, libraries):
     return tuple(map(float, done.stdout.split()[-2:]))
 
 
+# A process inherits its parent's peak memory, so a small one starts it.
+LAUNCHER = """
+import os, subprocess, sys, threading, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[2:], stderr=subprocess.DEVNULL)
+timer = threading.Timer(float(sys.argv[1]), child.kill)
+timer.start()
+_, status, usage = os.wait4(child.pid, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+timer.cancel()
+"""
+
+
 def process(arguments, limit=600):
     """A whole process's exit status, output, wall time and peak memory in bytes. Stopped at the limit."""
-    start = time.perf_counter()
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        timer = Timer(limit, child.kill)
-        timer.start()
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        timer.cancel()
-    return os.waitstatus_to_exitcode(status), output, time.perf_counter() - start, usage.ru_maxrss * 1024
+    done = subprocess.run([sys.executable, "-c", LAUNCHER, str(limit), *arguments], capture_output=True)
+    status, seconds, peak = done.stderr.split()
+    return int(status), done.stdout, float(seconds), int(peak) * 1024
 
 
 def short(value):
