@@ -20,9 +20,10 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Factor, Study
 from kerdaa_cli.errors import InputError, listed
-from kerdaa_cli.stats.alignment import Alignment, without_nuisance
+from kerdaa_cli.stats.alignment import Alignment
 from kerdaa_cli.stats.calibrated import MIN_GROUP
 from kerdaa_cli.stats.centring import one_hot
+from kerdaa_cli.stats.covariates import residual_points
 from kerdaa_cli.stats.design import Design, Labellings, constant_within
 from kerdaa_cli.stats.evening import even_visits
 from kerdaa_cli.stats.partial_ranks import Rankable, adjusted
@@ -48,11 +49,11 @@ class Comparison:
 
     @cached_property
     def x(self) -> Points:
-        return without_nuisance(self.tables[0], self.groups, self.design)
+        return residual_points(self.tables[0], self.alignment.nuisance)
 
     @cached_property
     def y(self) -> Points:
-        return without_nuisance(self.tables[1], self.groups, self.design)
+        return residual_points(self.tables[1], self.alignment.nuisance)
 
     def rankable(self, side: int) -> Rankable:
         """The features of X (0) or Y (1), free of covariates and strata in a way that suits ranks."""
@@ -113,13 +114,13 @@ def comparison(study: Study, settings: Settings) -> Comparison:
         fixed = constant_within(groups, subjects)
         if fixed.all():
             c = _averaged(c)
+            require_residual(study, c.design)
         elif (np.bincount(subjects)[fixed] > 1).any():
             raise InputError(
                 "The design is mixed: some subjects change group, and others have several samples in one "
                 f"group. That can be tested with {FEW_SUBJECTS} subjects a group, but one has {units.min()}.",
                 "Keep one kind of subject with --where.",
             )
-    require_residual(study, c.design)
     return c
 
 

@@ -11,8 +11,8 @@ from kerdaa_cli.analysis.designs import design_of, second_table
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.analysis.untested import with_tied_zeros
 from kerdaa_cli.data.study import Study, Table
-from kerdaa_cli.stats.alignment import nuisance, without_nuisance
-from kerdaa_cli.stats.covariates import basis, residuals
+from kerdaa_cli.stats.alignment import nuisance
+from kerdaa_cli.stats.covariates import basis, residual_points, residuals
 from kerdaa_cli.stats.ordination import principal_coordinates
 from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.partial_ranks import Rankable
@@ -80,16 +80,16 @@ def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisS
     """
     tables = study.x, second_table(study)
     rows = _thinned(rows, min(AXES_SAMPLES, *(_affordable(table, 2 * pictures) for table in tables)))
-    design, one_group = design_of(study, NO_TEST).take(rows), np.zeros(len(rows), dtype=int)
+    design = design_of(study, NO_TEST).take(rows)
+    q = nuisance(np.zeros(len(rows), dtype=int), design)
     x, y = (
-        principal_coordinates(without_nuisance(_points(table, rows), one_group, design), COMPONENTS)[0]
-        for table in tables
+        principal_coordinates(residual_points(_points(table, rows), q), COMPONENTS)[0] for table in tables
     )
     subjects = design.subject_codes
     folds = np.random.default_rng(0).permutation(subjects.max() + 1)[subjects] % FOLDS
     if not (x.size and y.size and folds.max() > 1):
         return None
-    scores = _cross_fitted(x, y, folds, nuisance(one_group, design))
+    scores = _cross_fitted(x, y, folds, q)
     scores -= scores.mean(axis=1, keepdims=True)
     spread = scores.std(axis=1, keepdims=True)
     if not spread.all():

@@ -9,7 +9,7 @@ import numpy as np
 
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.stats.centring import normalise, one_hot, project_out, u_centre
-from kerdaa_cli.stats.covariates import basis, residuals
+from kerdaa_cli.stats.covariates import basis, projected, residuals
 from kerdaa_cli.stats.design import Design, Labellings
 from kerdaa_cli.stats.kernels import kernels
 from kerdaa_cli.stats.points import Points
@@ -86,12 +86,6 @@ def nuisance(groups: np.ndarray, design: Design) -> np.ndarray | None:
     return basis(one_hot(groups), *columns) if columns else None
 
 
-def without_nuisance(points: Points, groups: np.ndarray, design: Design) -> Points:
-    """The points with their covariates and strata projected out."""
-    q = nuisance(groups, design)
-    return points if q is None else points.mapped(lambda values: residuals(values, q))
-
-
 def align(points: Points, groups: np.ndarray, strata: np.ndarray | None = None) -> tuple[Points, np.ndarray]:
     """Give each group mean 0 and total unbiased variance 1, and large strata a common scale.
 
@@ -131,7 +125,6 @@ def _surplus(labellings: Labellings, q: np.ndarray) -> float:
     observed, n = labellings.observed, len(labellings.observed)
     units = np.arange(n) if labellings.subjects is None else labellings.subjects
     plain = ((units[:, None] == units) & (observed[:, None] == observed)) * 1.0
-    adjusted = residuals(residuals(plain, q).T, q)
     steps = np.unique(np.linspace(0, len(labellings) - 1, SAMPLED + 1).astype(int))
     labels = np.concatenate([labellings.rows(step, step + 1) for step in steps])
     z = (labels == np.arange(observed.max() + 1)[:, None, None]) * 1.0
@@ -143,5 +136,5 @@ def _surplus(labellings: Labellings, q: np.ndarray) -> float:
             [np.vecdot(w[a] - w[b], spread[a] - spread[b]) for a, b in combinations(range(len(z)), 2)]
         )
 
-    ratios = variances(adjusted) / variances(plain)
+    ratios = variances(projected(plain, q)) / variances(plain)
     return float(max((ratios[:, 0] / ratios.mean(axis=1)).max(), 1))

@@ -26,6 +26,16 @@ def residuals(values: np.ndarray, q: np.ndarray) -> np.ndarray:
     return left
 
 
+def residual_points(points: Points, q: np.ndarray | None) -> Points:
+    """The points with the basis projected out, if there is one."""
+    return points if q is None else points.mapped(lambda values: residuals(values, q))
+
+
+def projected(kernel: np.ndarray, covariates: np.ndarray | None) -> np.ndarray:
+    """R·K·R, whose block sums are the sums of K against adjusted labels."""
+    return kernel if covariates is None else residuals(residuals(kernel, covariates).T, covariates)
+
+
 def inherited(q: np.ndarray, subjects: np.ndarray | None, *, curved: bool) -> list[np.ndarray]:
     """What every kernel of residuals has in common, as U-centred matrices that are orthonormal.
 
@@ -35,7 +45,7 @@ def inherited(q: np.ndarray, subjects: np.ndarray | None, *, curved: bool) -> li
     shapes = [q @ q.T]
     if subjects is not None:
         same = (subjects[:, None] == subjects) * 1.0
-        shapes.append(residuals(residuals(same, q).T, q))
+        shapes.append(projected(same, q))
     if curved:
         shapes.append(gaussian(Points(np.eye(len(q)) - shapes[0], "gram").squared_distances()))
     found: list[np.ndarray] = []

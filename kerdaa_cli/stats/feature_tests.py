@@ -9,7 +9,7 @@ import numpy as np
 
 from kerdaa_cli.stats.alignment import Alignment
 from kerdaa_cli.stats.contrast import Contrast
-from kerdaa_cli.stats.covariates import residuals
+from kerdaa_cli.stats.covariates import residual_points
 from kerdaa_cli.stats.design import Labellings
 from kerdaa_cli.stats.grid import grid_products, grid_size
 from kerdaa_cli.stats.hsic import unit_kernel
@@ -65,8 +65,8 @@ class ChangeTest:
 
     def _nulls(self, part: Points) -> Iterator[np.ndarray]:
         # In a single feature, an outlier or more zeros in one group would pass for a change in association.
-        ranks, q = matched_ranks(part.values, self.groups), self.alignment.nuisance
-        ranked = replace(part, values=ranks if q is None else residuals(ranks, q))
+        ranks = replace(part, values=matched_ranks(part.values, self.groups))
+        ranked = residual_points(ranks, self.alignment.nuisance)
         both = zip(self.kernels, self._kernels(ranked), strict=True)
         contrasts: list[Callable[..., Contrast]] = [
             cache(partial(Contrast, k, l, self.draws)) for k, l in both

@@ -7,7 +7,7 @@ import numpy as np
 
 from kerdaa_cli.stats.block_sums import BlockSums, Indicators
 from kerdaa_cli.stats.centring import normalise, u_centre
-from kerdaa_cli.stats.covariates import residuals, without
+from kerdaa_cli.stats.covariates import projected, without
 from kerdaa_cli.stats.grid import grid_products, grid_size
 from kerdaa_cli.stats.kernels import BOTH, KERNELS, bandwidth, gaussian, kernels
 from kerdaa_cli.stats.pairing import Pairing
@@ -37,11 +37,6 @@ def unit_kernel(kernel: np.ndarray, inherited: Sequence[np.ndarray], name: str) 
     u_centre(kernel)
     normalise(without(kernel, inherited), before, name)
     return kernel
-
-
-def projected(kernel: np.ndarray, covariates: np.ndarray | None) -> np.ndarray:
-    """R·K·R, whose block sums are the sums of K against adjusted labels."""
-    return kernel if covariates is None else residuals(residuals(kernel, covariates).T, covariates)
 
 
 def _correlations(pairing: Pairing, names: Sequence[str]) -> Iterator[Outcome]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kerdaa_cli.stats.centring import one_hot
-from kerdaa_cli.stats.covariates import basis, inherited, residuals
+from kerdaa_cli.stats.covariates import basis, inherited, residual_points
 from kerdaa_cli.stats.design import Design, Labellings, Orders, members
 from kerdaa_cli.stats.gram_products import compact
 from kerdaa_cli.stats.points import Points
@@ -57,12 +57,12 @@ class Pairing:
 
     @cached_property
     def x(self) -> Points:
-        return self._adjusted(self.table)
+        return residual_points(self.table, self.covariates)
 
     @cached_property
     def y(self) -> Points:
         if isinstance(self.other, Points):
-            return self._adjusted(self.other)
+            return residual_points(self.other, self.covariates)
         return Points(np.hstack([one_hot(codes) for codes in self.labellings.cells.T]), name="the groups")
 
     @cached_property
@@ -103,7 +103,3 @@ class Pairing:
         fitted = sizes[..., None] / np.sqrt(n) if self.covariates is None else u @ self.covariates
         fitted = fitted.swapaxes(0, 1)
         return sizes.T[..., None] * np.eye(len(sizes)) - fitted @ fitted.swapaxes(1, 2)
-
-    def _adjusted(self, points: Points) -> Points:
-        q = self.covariates
-        return points if q is None else points.mapped(lambda values: residuals(values, q))

@@ -6,8 +6,9 @@ import numpy as np
 
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.stats.block_sums import Indicators
+from kerdaa_cli.stats.covariates import projected
 from kerdaa_cli.stats.gram_products import GramProducts
-from kerdaa_cli.stats.hsic import projected, unit_kernel
+from kerdaa_cli.stats.hsic import unit_kernel
 from kerdaa_cli.stats.linear_model import model_bases
 from kerdaa_cli.stats.pairing import Pairing
 from kerdaa_cli.stats.points import Points
