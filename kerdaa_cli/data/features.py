@@ -76,9 +76,9 @@ def measure(
         tuple(notes),
         shares=view.layout.shares or "UNCLASSIFIED" in names.values(),
     )
-    ranked = at_rank(table, rank, taxonomy if rank else None)
-    taxa = ranked.rank or are_taxa(taxonomy or features)
-    table = replace(ranked, shares=True) if taxa and is_community(table) else ranked
+    if are_taxa(taxonomy or features) and is_community(table):
+        table = replace(table, shares=True)
+    table = at_rank(table, rank, taxonomy if rank else None)
     return replace(table, features=_numbered(table.features)) if repeated else table
 
 

@@ -62,8 +62,8 @@ def has_lineages(names: Sequence[str]) -> bool:
 
 
 def are_taxa(names: Sequence[str]) -> bool:
-    """Whether most names are plainly lineages. One taxon alone is no community."""
-    return len(names) > 1 and 2 * sum(map(bool, map(_PLAIN_LINEAGE.match, names))) > len(names)
+    """Whether most names are plainly lineages."""
+    return 2 * sum(map(bool, map(_PLAIN_LINEAGE.match, names))) > len(names)
 
 
 def require_ranked(tables: Sequence[Measured], rank: str | None) -> None:

@@ -53,7 +53,7 @@ def choose_transform(table: Measured, counts: bool, metric: str, composition: st
         if np.abs(values).max() <= 100:
             return "none", "it has negative values and none beyond ±100, so it is already transformed"
         return "scale", "it has negative values and some beyond ±100"
-    if table.shares or table.rank or values.shape[1] >= _FEWEST_PARTS:
+    if table.shares or values.shape[1] >= _FEWEST_PARTS:
         sums = values.sum(axis=1)
         if sums.min() >= 0.99 * sums.max():
             return composition, "its samples have equal totals, so it is a composition"
