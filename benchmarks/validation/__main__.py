@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.markdown import DOCS
 from benchmarks.validation import clusters, default, rotations, song_wu, worked
 from benchmarks.validation.page import paragraph
 from benchmarks.validation.runs import ALPHA, CLEAR, PERMUTATIONS, Runs
 from kerdaa_cli import __version__
 from kerdaa_cli.stats.grid import grid_size
 
-DOCS = Path(__file__).parents[2] / "docs"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kerdaa", "validation")
 SECTIONS = (
     song_wu.tables,

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchmarks.validation.page import by_method, curve, figure, names, paragraph, table, verdict
+from benchmarks.markdown import table
+from benchmarks.validation.page import by_method, curve, figure, names, paragraph, verdict
 from benchmarks.validation.runs import Runs, above, inflated, pooled
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.results import Row

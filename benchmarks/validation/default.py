@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import kerdaa_cli as kerdaa
-from benchmarks.validation.page import names, paragraph, table
+from benchmarks.markdown import table
+from benchmarks.validation.page import names, paragraph
 from benchmarks.validation.runs import ALPHA, PERMUTATIONS, Runs, above, gap, inflated, rate
 from kerdaa_cli.analysis.power import analyse_draw, dataset
 from kerdaa_cli.results import Row

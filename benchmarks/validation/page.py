@@ -1,4 +1,4 @@
-"""Paragraphs, tables and figures for the page."""
+"""Paragraphs and figures for the page."""
 
 import io
 import math
@@ -19,11 +19,6 @@ Curve = Sequence[tuple[float, Row]]
 def paragraph(*sentences: str) -> str:
     text = " ".join(" ".join(sentences).split())
     return textwrap.fill(text, 115, break_long_words=False, break_on_hyphens=False)
-
-
-def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [headers, ["---"] * len(headers), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def names(items: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """The slides' three-sample form of the 20 dependence functions: by sample size, dimension and angle."""
 
-from benchmarks.validation.page import Curve, by_method, figure, names, paragraph, table, verdict
+from benchmarks.markdown import table
+from benchmarks.validation.page import Curve, by_method, figure, names, paragraph, verdict
 from benchmarks.validation.runs import Runs, above, inflated, pooled
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.results import Row

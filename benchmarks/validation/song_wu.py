@@ -2,7 +2,8 @@
 
 from itertools import pairwise
 
-from benchmarks.validation.page import by_method, figure, names, paragraph, table, verdict
+from benchmarks.markdown import table
+from benchmarks.validation.page import by_method, figure, names, paragraph, verdict
 from benchmarks.validation.runs import CLEAR, Runs, above, gap, inflated, rate
 
 METHODS = ("calibrated", "song-wu", "dcoxs")

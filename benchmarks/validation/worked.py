@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import kerdaa_cli as kerdaa
+from benchmarks.markdown import table
 from benchmarks.validation.default import SINHA
-from benchmarks.validation.page import names, paragraph, table
+from benchmarks.validation.page import names, paragraph
 from benchmarks.validation.runs import ALPHA, Runs
 from kerdaa_cli.report.summaries.common import headline
 from kerdaa_cli.report.summary import having
