@@ -1,4 +1,4 @@
-"""Each trap on a few data sets, where it would show at once. benchmarks/ measures the rates closely."""
+"""Each trap on enough data sets to show. benchmarks/ measures the rates closely."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from benchmarks.size import sources
 from kerdaa_cli import InputError
 from kerdaa_cli.stats.evening import evened
 from kerdaa_cli.stats.scenarios.table import configure
+from tests.validity import NULLS, assert_valid
 
 FUNCTIONS = {"test": kerdaa.differential_association, "hsic": kerdaa.independence, "ksample": kerdaa.ksample}
 EFFECTS = {"test": {"effect": 0.9}, "hsic": {"dependence": 0.8}, "ksample": {"shift": 1.5}}
@@ -36,8 +37,7 @@ def draws(scenario, count=1, **parameters):
     ],
 )
 def test_true_nulls_are_seldom_rejected(question, scenario, parameters):
-    rejected = sum(analyse(question, draw).p_value <= 0.05 for draw in draws(scenario, 30, **parameters))
-    assert rejected <= 6  # a valid test exceeds this once in 1,700 runs
+    assert_valid(analyse(question, draw).p_value for draw in draws(scenario, NULLS, **parameters))
 
 
 @pytest.mark.parametrize("question", FUNCTIONS)
@@ -120,8 +120,8 @@ def test_qq_follows_the_design_without_song_wu():
 
 
 def test_a_subject_s_likeness_to_itself_is_no_change_of_pattern():
-    paired = draws("paired", 10, features=300, subject_share=0.95)
-    assert sum(analyse("test", draw).p_value <= 0.05 for draw in paired) <= 3
+    paired = draws("paired", NULLS, samples=20, features=100, subject_share=0.95)
+    assert_valid(analyse("test", draw).p_value for draw in paired)
 
 
 WIDE = sources.simulated("groups", samples=30, features=200)
@@ -138,15 +138,15 @@ UNEVEN = {
 }
 
 
-def rejections(question, source, **options):
-    made = (source(np.random.default_rng(seed)) for seed in range(30))
-    return sum(analyse(question, draw, **options).p_value <= 0.05 for draw in made)
+def p_values(question, source, **options):
+    made = (source(np.random.default_rng(seed)) for seed in range(NULLS))
+    return [analyse(question, draw, **options).p_value for draw in made]
 
 
 @pytest.mark.parametrize("question", FUNCTIONS)
 @pytest.mark.parametrize("design", UNEVEN)
 def test_a_design_that_differs_between_the_groups_is_no_finding(question, design):
-    assert rejections(question, UNEVEN[design], x_transform="none") <= 6
+    assert_valid(p_values(question, UNEVEN[design], x_transform="none"))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_design_that_differs_between_the_groups_is_no_finding(question, design
     [sources.deeper_afterwards, sources.deeper_in_a_batch("strata"), sources.deeper_in_a_batch("adjust")],
 )
 def test_depth_is_evened_where_labels_are_swapped(source):
-    assert rejections("ksample", source, x_metric="jaccard") <= 6
+    assert_valid(p_values("ksample", source, x_metric="jaccard"))
 
 
 def test_samples_that_are_left_out_for_even_visits_are_counted():
