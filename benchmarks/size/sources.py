@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import kerdaa_cli as kerdaa
-from kerdaa_cli.stats.scenarios.model import Draw
-from kerdaa_cli.stats.scenarios.table import configure
+from kerdaa_cli.simulation.model import Draw
+from kerdaa_cli.simulation.scenarios import configure
 
 SINHA, KIM = "SINHA_CRC_2016", "KIM_ADENOMAS_2020"
 HE, KOSTIC = "HE_INFANTS_MFGM_2019", "KOSTIC_INFANTS_DIABETES_2015"

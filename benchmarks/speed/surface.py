@@ -11,9 +11,9 @@ import pandas as pd
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
 from benchmarks.speed.timing import data, process, short
-from kerdaa_cli.analysis.cores import granted_cores
 from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
 from kerdaa_cli.analysis.differential_methods import METHODS
+from kerdaa_cli.runtime.cores import granted_cores
 
 SAMPLES, FEATURES, MAX_Y = (50, 200, 1000, 5000), (10, 500, 12000), 500
 PERMUTATIONS = 999

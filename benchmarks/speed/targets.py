@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
 from benchmarks.speed.timing import cpu_seconds, data, process, short
-from kerdaa_cli.analysis.cores import granted_cores
+from kerdaa_cli.runtime.cores import granted_cores
 
 EXAMPLE = Path(__file__).parents[2] / "example_data"
 TEST = ["test", "--x", EXAMPLE / "taxa.csv", "--y", EXAMPLE / "metab.csv", "--group", "arm"]

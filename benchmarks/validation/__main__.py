@@ -12,7 +12,7 @@ from benchmarks.validation import clusters, default, rotations, song_wu, worked
 from benchmarks.validation.page import paragraph
 from benchmarks.validation.runs import ALPHA, CLEAR, PERMUTATIONS, Runs
 from kerdaa_cli import __version__
-from kerdaa_cli.stats.grid import grid_size
+from kerdaa_cli.stats.permutation.permuted_products import grid_size
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kerdaa", "validation")
 SECTIONS = (

@@ -12,8 +12,8 @@ from benchmarks.validation.page import names, paragraph
 from benchmarks.validation.runs import ALPHA, PERMUTATIONS, Runs, above, gap, inflated, rate
 from kerdaa_cli.analysis.power import analyse_draw, dataset
 from kerdaa_cli.results import Row
-from kerdaa_cli.stats.scenarios.model import Draw, group_codes
-from kerdaa_cli.stats.scenarios.table import configure
+from kerdaa_cli.simulation.model import Draw, group_codes
+from kerdaa_cli.simulation.scenarios import configure
 
 METHODS = ("song-wu", "calibrated")
 NULL_DATASETS = 1000

@@ -5,7 +5,7 @@ from benchmarks.validation.page import Curve, by_method, figure, names, paragrap
 from benchmarks.validation.runs import Runs, above, inflated, pooled
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.results import Row
-from kerdaa_cli.stats.scenarios.shapes import SHAPES
+from kerdaa_cli.simulation.shapes import SHAPES
 
 DATASETS = {"hsic": 100, "dcorr": 100, "mgc": 30, "kmerf": 8, "manova": 100}
 MEANS_ONLY = "kmerf"  # too few data sets for a curve of one function

@@ -13,7 +13,7 @@ from typing import Any
 import kerdaa_cli as kerdaa
 from kerdaa_cli.analysis.power import analyse_draw, dataset
 from kerdaa_cli.results import Row, plain
-from kerdaa_cli.stats.scenarios.table import configure
+from kerdaa_cli.simulation.scenarios import configure
 
 ALPHA = 0.05
 PERMUTATIONS = 199

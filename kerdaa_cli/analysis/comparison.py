@@ -20,14 +20,14 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Factor, Study
 from kerdaa_cli.errors import InputError, listed
-from kerdaa_cli.stats.alignment import Alignment
-from kerdaa_cli.stats.calibrated import MIN_GROUP
-from kerdaa_cli.stats.centring import one_hot
-from kerdaa_cli.stats.covariates import residual_points
-from kerdaa_cli.stats.design import Design, Labellings, constant_within
-from kerdaa_cli.stats.evening import even_visits
-from kerdaa_cli.stats.partial_ranks import Rankable, adjusted
-from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.adjustment.alignment import Alignment
+from kerdaa_cli.stats.adjustment.covariates import residual_points
+from kerdaa_cli.stats.adjustment.partial_ranks import Rankable, adjusted
+from kerdaa_cli.stats.adjustment.thinning import even_visits
+from kerdaa_cli.stats.differential.calibrated import MIN_GROUP
+from kerdaa_cli.stats.geometry.centring import one_hot
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import Design, Labellings, constant_within
 
 FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of each subject's own effect
 

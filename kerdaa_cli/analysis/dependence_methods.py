@@ -10,11 +10,11 @@ from kerdaa_cli.analysis.designs import refuse_design, require_features, require
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings, require_permutations
 from kerdaa_cli.data.study import Study
-from kerdaa_cli.stats import hsic, linear_model
-from kerdaa_cli.stats.pairing import Pairing
-from kerdaa_cli.stats.permanova import permanova
-from kerdaa_cli.stats.pvalues import Outcome, q_values
-from kerdaa_cli.stats.work import THREADS
+from kerdaa_cli.runtime.work import THREADS
+from kerdaa_cli.stats.dependence import f_tests, hsic
+from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.dependence.permanova import permanova
+from kerdaa_cli.stats.permutation.pvalues import Outcome, q_values
 
 APPROXIMATE_BELOW = 0.01  # Pearson III
 
@@ -71,7 +71,7 @@ def _dcorr(pairing: Pairing, study: Study, findings: Findings) -> None:
 
 
 def _mgc(pairing: Pairing, study: Study, findings: Findings) -> None:
-    from kerdaa_cli.stats.mgc import mgc
+    from kerdaa_cli.stats.dependence.mgc import mgc
 
     found = mgc(pairing)
     _add_correlations("mgc", "multiscale_correlation", [found.outcome], findings)
@@ -80,7 +80,7 @@ def _mgc(pairing: Pairing, study: Study, findings: Findings) -> None:
 
 
 def _kmerf(pairing: Pairing, study: Study, findings: Findings) -> None:
-    from kerdaa_cli.stats.kmerf import kmerf
+    from kerdaa_cli.stats.dependence.kmerf import kmerf
 
     outcome, importances, half = kmerf(pairing)
     if not any(row["permutations"] for row in findings.rows):
@@ -98,13 +98,13 @@ def _permanova(pairing: Pairing, study: Study, findings: Findings) -> None:
 
 
 def _manova(pairing: Pairing, study: Study, findings: Findings) -> None:
-    outcome, eta_squared = linear_model.manova(pairing)
+    outcome, eta_squared = f_tests.manova(pairing)
     findings.add("manova", [outcome])
     findings.add_effect("manova", "eta_squared", eta_squared)
 
 
 def _anova(pairing: Pairing, study: Study, findings: Findings) -> None:
-    f, p, eta_squared = linear_model.anova(pairing, study.x.features)
+    f, p, eta_squared = f_tests.anova(pairing, study.x.features)
     findings.headlines.append(float(p[0]) if len(p) == 1 else None)
     columns = np.column_stack([f, p, q_values(p), eta_squared]).tolist()
     for feature, (statistic, p_value, q_value, effect) in zip(study.x.features, columns, strict=True):

@@ -8,10 +8,10 @@ from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.limits import require_memory
 from kerdaa_cli.data.study import Factor, Study, Table
 from kerdaa_cli.errors import InputError, listed
-from kerdaa_cli.stats.centring import one_hot
-from kerdaa_cli.stats.covariates import basis, residuals
-from kerdaa_cli.stats.design import Design, constant_within
-from kerdaa_cli.stats.points import Points, measured
+from kerdaa_cli.stats.adjustment.covariates import basis, residuals
+from kerdaa_cli.stats.geometry.centring import one_hot
+from kerdaa_cli.stats.geometry.points import Points, measured
+from kerdaa_cli.stats.permutation.design import Design, constant_within
 
 CONFOUNDED = 0.05  # the least share of a difference between groups that covariates must leave unexplained
 MIN_RESIDUAL = 5  # degrees of freedom

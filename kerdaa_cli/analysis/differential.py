@@ -6,7 +6,6 @@ from shlex import quote
 from typing import Any
 
 from kerdaa_cli.analysis.comparison import comparison, require_two_groups, single_factor
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.designs import exchanged, require_room
 from kerdaa_cli.analysis.differential_methods import METHODS
 from kerdaa_cli.analysis.findings import Findings
@@ -17,6 +16,7 @@ from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.results import Result
+from kerdaa_cli.runtime.cores import on_threads
 
 MATRICES = 8
 

@@ -9,10 +9,10 @@ from kerdaa_cli.analysis.comparison import Comparison, require_two_groups
 from kerdaa_cli.analysis.designs import refuse_design, second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations
-from kerdaa_cli.stats import calibrated, rank_pairs
-from kerdaa_cli.stats.dcoxs import dcoxs
-from kerdaa_cli.stats.qq import NORMAL
-from kerdaa_cli.stats.song_wu import song_wu
+from kerdaa_cli.stats.differential import calibrated, rank_pairs
+from kerdaa_cli.stats.differential.dcoxs import dcoxs
+from kerdaa_cli.stats.differential.normal_fit import NORMAL
+from kerdaa_cli.stats.differential.song_wu import song_wu
 
 Z_95 = NORMAL.inv_cdf(0.975)
 

@@ -10,9 +10,9 @@ from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Dropped, Study
 from kerdaa_cli.data.subset import select
 from kerdaa_cli.data.transforms import prepare
-from kerdaa_cli.stats.covariates import basis, residuals
-from kerdaa_cli.stats.design import numbered, observed_cells
-from kerdaa_cli.stats.evening import even_visits, evened, thinned
+from kerdaa_cli.stats.adjustment.covariates import basis, residuals
+from kerdaa_cli.stats.adjustment.thinning import even_visits, evened, thinned
+from kerdaa_cli.stats.permutation.design import numbered, observed_cells
 
 COMMON_DEPTH = 0.1  # a quantile
 UNEVEN_VISITS = "the groups differ in the number of samples a subject"

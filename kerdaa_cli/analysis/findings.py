@@ -9,8 +9,8 @@ import numpy as np
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.design import Labellings, Orders
-from kerdaa_cli.stats.pvalues import Outcome
+from kerdaa_cli.stats.permutation.design import Labellings, Orders
+from kerdaa_cli.stats.permutation.pvalues import Outcome
 
 COARSE = 0.01  # a smallest possible p-value above this deserves a note
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, check
 from kerdaa_cli.analysis.designs import design_of, points_of, require_sizes, second_table
 from kerdaa_cli.analysis.findings import Findings
@@ -15,8 +14,9 @@ from kerdaa_cli.data.study import Study
 from kerdaa_cli.data.subset import select
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.design import Design
-from kerdaa_cli.stats.pairing import Pairing
+from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.permutation.design import Design
 
 MIN_SAMPLES = 5
 

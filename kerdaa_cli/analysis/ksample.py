@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.dependence_methods import K_SAMPLE, check
 from kerdaa_cli.analysis.designs import (
     design_of,
@@ -24,8 +23,9 @@ from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.dispersion import dispersion
-from kerdaa_cli.stats.pairing import Pairing
+from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.stats.dependence.dispersion import dispersion
+from kerdaa_cli.stats.dependence.pairing import Pairing
 
 MIN_GROUP = 2
 

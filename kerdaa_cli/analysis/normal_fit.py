@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.stats.qq import TAILS, fit, quantiles
+from kerdaa_cli.stats.differential.normal_fit import TAILS, fit, quantiles
 
 PROBABILITIES = np.array([0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.995])
 

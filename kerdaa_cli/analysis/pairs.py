@@ -5,22 +5,22 @@ from typing import Any
 import numpy as np
 
 from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_groups
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.designs import exchanged, require_features, second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
-from kerdaa_cli.analysis.workers import distribute, require_workers
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.limits import require_memory
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Table
 from kerdaa_cli.errors import InputError, require_whole
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats import all_pairs
-from kerdaa_cli.stats.design import members
-from kerdaa_cli.stats.partial_ranks import Rankable
-from kerdaa_cli.stats.work import THREADS, spans
+from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.runtime.work import THREADS, spans
+from kerdaa_cli.runtime.workers import distribute, require_workers
+from kerdaa_cli.stats.adjustment.partial_ranks import Rankable
+from kerdaa_cli.stats.discovery import all_pairs
+from kerdaa_cli.stats.permutation.design import members
 
 MAX_PAIRS = 10**9
 ROW_BYTES = 4000  # as a row of the result, and again in a report

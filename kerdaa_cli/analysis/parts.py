@@ -11,8 +11,8 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.data.subset import select
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.design import observed_cells
-from kerdaa_cli.stats.pvalues import holm
+from kerdaa_cli.stats.permutation.design import observed_cells
+from kerdaa_cli.stats.permutation.pvalues import holm
 
 
 def group_cells(study: Study) -> dict[str, np.ndarray]:

@@ -17,13 +17,13 @@ from kerdaa_cli.analysis.independence import independence
 from kerdaa_cli.analysis.ksample import ksample
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.analysis.simulate import lettered
-from kerdaa_cli.analysis.workers import distribute
 from kerdaa_cli.errors import InputError, listed, require_choice, require_whole
 from kerdaa_cli.results import Result, Row
-from kerdaa_cli.stats.qq import NORMAL
-from kerdaa_cli.stats.scenarios.grid import grid, point
-from kerdaa_cli.stats.scenarios.model import Draw, Setting
-from kerdaa_cli.stats.work import WATCHER, spans, using
+from kerdaa_cli.runtime.work import WATCHER, spans, using
+from kerdaa_cli.runtime.workers import distribute
+from kerdaa_cli.simulation.model import Draw, Setting
+from kerdaa_cli.simulation.sweeps import grid, point
+from kerdaa_cli.stats.differential.normal_fit import NORMAL
 
 # Each question's function and methods, its default method first.
 QUESTIONS: dict[str, tuple[Callable[..., Result], Collection[str]]] = {

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_groups
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.designs import design_options, exchanged, require_room
 from kerdaa_cli.analysis.differential import MATRICES
 from kerdaa_cli.analysis.differential_methods import METHODS, calibrated_kernels
@@ -18,7 +17,8 @@ from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import require_whole
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.qq import band, plotting_probabilities, quantiles
+from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.stats.differential.normal_fit import band, plotting_probabilities, quantiles
 
 COVERED = ("song-wu", "calibrated")
 MIN_PERMUTATIONS = 99

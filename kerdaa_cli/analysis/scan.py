@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from kerdaa_cli.analysis.comparison import comparison, require_two_groups
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.analysis.designs import (
     design_of,
     exchanged,
@@ -20,19 +19,20 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import exchanged_rows, require_samples
 from kerdaa_cli.analysis.settings import Settings, require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
-from kerdaa_cli.analysis.workers import distribute, require_workers
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.sets import read_sets
 from kerdaa_cli.data.study import Study, Table
 from kerdaa_cli.errors import InputError, listed, require_choice
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.feature_tests import AssociationTest, ChangeTest
-from kerdaa_cli.stats.pairing import Pairing
-from kerdaa_cli.stats.points import Points
-from kerdaa_cli.stats.pvalues import q_values
-from kerdaa_cli.stats.sequential import Stopped, most_permutations
-from kerdaa_cli.stats.work import THREADS, spans
+from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.runtime.work import THREADS, spans
+from kerdaa_cli.runtime.workers import distribute, require_workers
+from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.discovery.feature_tests import AssociationTest, ChangeTest
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.pvalues import q_values
+from kerdaa_cli.stats.permutation.sequential import Stopped, most_permutations
 
 MATRICES = 4  # of N×N, for the whole table
 MATRICES_PER_THREAD = 14

@@ -13,8 +13,8 @@ import numpy as np
 
 from kerdaa_cli.errors import InputError, require_choice
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.scenarios.model import Draw, Parameter, Scenario
-from kerdaa_cli.stats.scenarios.table import SCENARIOS, configure, samples_parameter
+from kerdaa_cli.simulation.model import Draw, Parameter, Scenario
+from kerdaa_cli.simulation.scenarios import SCENARIOS, configure, samples_parameter
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from kerdaa_cli.analysis.designs import second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.errors import listed
-from kerdaa_cli.stats.design import members
+from kerdaa_cli.stats.permutation.design import members
 
 
 def varying(values: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -11,12 +11,12 @@ from kerdaa_cli.analysis.designs import design_of, second_table
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.analysis.untested import with_tied_zeros
 from kerdaa_cli.data.study import Study, Table
-from kerdaa_cli.stats.alignment import nuisance
-from kerdaa_cli.stats.covariates import basis, residual_points, residuals
-from kerdaa_cli.stats.ordination import principal_coordinates
-from kerdaa_cli.stats.pairing import Pairing
-from kerdaa_cli.stats.partial_ranks import Rankable
-from kerdaa_cli.stats.points import Points, measured
+from kerdaa_cli.stats.adjustment.alignment import nuisance
+from kerdaa_cli.stats.adjustment.covariates import basis, residual_points, residuals
+from kerdaa_cli.stats.adjustment.partial_ranks import Rankable
+from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.geometry.ordination import principal_coordinates
+from kerdaa_cli.stats.geometry.points import Points, measured
 
 NO_TEST = Settings(methods=(), permutations=0, seed=0)
 FOLDS = 11

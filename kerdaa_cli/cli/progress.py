@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from kerdaa_cli.stats.work import WATCHER, using
+from kerdaa_cli.runtime.work import WATCHER, using
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

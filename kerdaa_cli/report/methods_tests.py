@@ -8,8 +8,8 @@ from kerdaa_cli.report.summaries.common import study_of
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import counted
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.rank_pairs import KEPT_PER_SCORE
-from kerdaa_cli.stats.sequential import ENOUGH
+from kerdaa_cli.stats.differential.rank_pairs import KEPT_PER_SCORE
+from kerdaa_cli.stats.permutation.sequential import ENOUGH
 
 HSIC = "Hilbert–Schmidt independence criterion (HSIC; Gretton et al., 2005)"
 UNBIASED_HSIC = (

@@ -6,8 +6,8 @@ import pytest
 import kerdaa_cli as kerdaa
 from benchmarks.size import sources
 from kerdaa_cli import InputError
-from kerdaa_cli.stats.evening import evened
-from kerdaa_cli.stats.scenarios.table import configure
+from kerdaa_cli.simulation.scenarios import configure
+from kerdaa_cli.stats.adjustment.thinning import evened
 from tests.validity import NULLS, assert_valid
 
 FUNCTIONS = {"test": kerdaa.differential_association, "hsic": kerdaa.independence, "ksample": kerdaa.ksample}

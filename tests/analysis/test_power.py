@@ -9,8 +9,8 @@ from scipy.stats import binomtest
 import kerdaa_cli as kerdaa
 from kerdaa_cli.analysis.power import analyse_draw, dataset, wilson_interval
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.scenarios.table import SCENARIOS, configure
-from kerdaa_cli.stats.work import WATCHER, using
+from kerdaa_cli.runtime.work import WATCHER, using
+from kerdaa_cli.simulation.scenarios import SCENARIOS, configure
 
 SMALL = {"samples": 12, "features": 3, "datasets": 12, "alpha": 0.4, "permutations": 24}
 

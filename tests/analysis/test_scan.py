@@ -5,7 +5,8 @@ from scipy import stats
 
 import kerdaa_cli as kerdaa
 from kerdaa_cli.report.summary import summarise
-from kerdaa_cli.stats import feature_tests, sequential
+from kerdaa_cli.stats.discovery import feature_tests
+from kerdaa_cli.stats.permutation import sequential
 
 AS_GIVEN = {"x_transform": "none", "y_transform": "none", "permutations": 1499}
 

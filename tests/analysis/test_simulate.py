@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from kerdaa_cli.analysis.simulate import list_scenarios, simulate
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.scenarios.table import SCENARIOS
+from kerdaa_cli.simulation.scenarios import SCENARIOS
 
 ROOT = Path(__file__).parents[2]
 

@@ -8,7 +8,7 @@ import pytest
 import kerdaa_cli as kerdaa
 from kerdaa_cli.analysis.power import analyse_draw
 from kerdaa_cli.cli.main import main
-from kerdaa_cli.stats.scenarios.table import SCENARIOS, configure
+from kerdaa_cli.simulation.scenarios import SCENARIOS, configure
 
 POWER = "kerdaa power groups --datasets 4 --permutations 24"
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from kerdaa_cli.stats import all_pairs
-from kerdaa_cli.stats.design import Design
-from kerdaa_cli.stats.reranking import Reranker, common_scale, matched_ranks
+from kerdaa_cli.stats.discovery import all_pairs
+from kerdaa_cli.stats.discovery.reranking import Reranker, common_scale, matched_ranks
+from kerdaa_cli.stats.permutation.design import Design
 
 
 def tables_of(m, n, p=4, q=3, permutations=99, zeros=False, subjects=None):

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from kerdaa_cli.stats import rank_pairs
-from kerdaa_cli.stats.alignment import align
-from kerdaa_cli.stats.centring import u_centre
-from kerdaa_cli.stats.contrast import Contrast
-from kerdaa_cli.stats.design import Design, members
-from kerdaa_cli.stats.partial_ranks import Rankable
-from kerdaa_cli.stats.points import Points
-from kerdaa_cli.stats.resampling import evaluate
+from kerdaa_cli.stats.adjustment.alignment import align
+from kerdaa_cli.stats.adjustment.partial_ranks import Rankable
+from kerdaa_cli.stats.differential import rank_pairs
+from kerdaa_cli.stats.differential.contrast import Contrast
+from kerdaa_cli.stats.geometry.centring import u_centre
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import Design, members
+from kerdaa_cli.stats.permutation.precision import evaluate
 from tests.stats import naive
 
 

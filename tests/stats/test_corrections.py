@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from kerdaa_cli.stats import all_pairs, calibrated, hsic, rank_pairs
-from kerdaa_cli.stats.alignment import Alignment, align
-from kerdaa_cli.stats.design import Design, members
-from kerdaa_cli.stats.pairing import Pairing
-from kerdaa_cli.stats.partial_ranks import Rankable, adjusted
-from kerdaa_cli.stats.points import Points
+from kerdaa_cli.stats.adjustment.alignment import Alignment, align
+from kerdaa_cli.stats.adjustment.partial_ranks import Rankable, adjusted
+from kerdaa_cli.stats.dependence import hsic
+from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.differential import calibrated, rank_pairs
+from kerdaa_cli.stats.discovery import all_pairs
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import Design, members
 from tests.stats import naive
 
 N = 40

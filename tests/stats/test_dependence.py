@@ -6,19 +6,19 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import f_oneway, multiscale_graphcorr
 
-from kerdaa_cli.stats.centring import one_hot
-from kerdaa_cli.stats.design import Design, members
-from kerdaa_cli.stats.dispersion import dispersion
-from kerdaa_cli.stats.grid import grid_products, grid_size
-from kerdaa_cli.stats.hsic import dcorr, hsic, unit_kernel
-from kerdaa_cli.stats.linear_model import anova, manova
-from kerdaa_cli.stats.mgc import mgc
-from kerdaa_cli.stats.pairing import Pairing
-from kerdaa_cli.stats.pearson3 import moments
-from kerdaa_cli.stats.permanova import permanova
-from kerdaa_cli.stats.points import Points
-from kerdaa_cli.stats.pvalues import permutation_p
-from kerdaa_cli.stats.resampling import BAND
+from kerdaa_cli.stats.dependence.dispersion import dispersion
+from kerdaa_cli.stats.dependence.f_tests import anova, manova
+from kerdaa_cli.stats.dependence.hsic import dcorr, hsic, unit_kernel
+from kerdaa_cli.stats.dependence.mgc import mgc
+from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.dependence.pearson3 import moments
+from kerdaa_cli.stats.dependence.permanova import permanova
+from kerdaa_cli.stats.geometry.centring import one_hot
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import Design, members
+from kerdaa_cli.stats.permutation.permuted_products import grid_products, grid_size
+from kerdaa_cli.stats.permutation.precision import BAND
+from kerdaa_cli.stats.permutation.pvalues import permutation_p
 from tests.stats import naive
 
 SUBJECTS = np.repeat(np.arange(9), [1, 2, 3, 4, 2, 3, 2, 4, 3])
@@ -132,5 +132,5 @@ def test_mgc_equals_scipy_for_each_permutation(kind):
 def test_the_tiled_moments_equal_the_plain_ones(monkeypatch):
     k, l = (unit_kernel(naive.gaussian(table), [], "x") for table in naive.tables(0, 50))
     plain = moments(k, l)
-    monkeypatch.setattr("kerdaa_cli.stats.pearson3.TILE", 16)
+    monkeypatch.setattr("kerdaa_cli.stats.dependence.pearson3.TILE", 16)
     assert moments(k, l) == pytest.approx(plain, rel=1e-6, abs=0)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.design import Design, constant_within, members
-from kerdaa_cli.stats.shuffle import Shuffle
+from kerdaa_cli.stats.permutation.design import Design, constant_within, members
+from kerdaa_cli.stats.permutation.shuffle import Shuffle
 
 VALUES, BLOCKS = np.array([2, 0, 1, 0, 1, 0, 1, 5]), np.array([0, 1, 0, 0, 1, 0, 1, 2])
 

@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
-from kerdaa_cli.stats.centring import double_centre, project_out, u_centre
-from kerdaa_cli.stats.covariates import basis
-from kerdaa_cli.stats.kernels import bandwidth, kernels
-from kerdaa_cli.stats.ordination import principal_coordinates
-from kerdaa_cli.stats.points import Points, measured
-from kerdaa_cli.stats.ranks import mid_ranks
+from kerdaa_cli.stats.adjustment.covariates import basis
+from kerdaa_cli.stats.geometry.centring import double_centre, project_out, u_centre
+from kerdaa_cli.stats.geometry.kernels import bandwidth, kernels
+from kerdaa_cli.stats.geometry.ordination import principal_coordinates
+from kerdaa_cli.stats.geometry.points import Points, measured
+from kerdaa_cli.stats.geometry.ranks import mid_ranks
 from tests.stats import naive
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from kerdaa_cli.stats.design import Design
-from kerdaa_cli.stats.pvalues import Outcome, cauchy, holm, normal_p, permutation_p, tail_shares
-from kerdaa_cli.stats.qq import fit
-from kerdaa_cli.stats.resampling import evaluate
+from kerdaa_cli.stats.differential.normal_fit import fit
+from kerdaa_cli.stats.permutation.design import Design
+from kerdaa_cli.stats.permutation.precision import evaluate
+from kerdaa_cli.stats.permutation.pvalues import Outcome, cauchy, holm, normal_p, permutation_p, tail_shares
 
 
 def test_ties_count_against_the_observed_value_despite_rounding():

@@ -3,8 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from kerdaa_cli.stats import sequential
-from kerdaa_cli.stats.sequential import looks, most_permutations, stop_early
+from kerdaa_cli.stats.permutation import sequential
+from kerdaa_cli.stats.permutation.sequential import looks, most_permutations, stop_early
 
 
 def test_looks_end_at_the_total():

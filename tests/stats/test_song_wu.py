@@ -3,9 +3,9 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from kerdaa_cli.stats.design import Design
-from kerdaa_cli.stats.points import Points
-from kerdaa_cli.stats.song_wu import permutation_variance, song_wu
+from kerdaa_cli.stats.differential.song_wu import permutation_variance, song_wu
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import Design
 from tests.stats import naive
 
 

@@ -3,10 +3,10 @@
 import logging
 from importlib import import_module
 
-from kerdaa_cli.analysis.cores import on_threads
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.figures.plate import Plate
 from kerdaa_cli.results import Result
+from kerdaa_cli.runtime.cores import on_threads
 
 # Without a handler, matplotlib's remarks on its font cache and on a read-only home would reach stderr.
 logging.getLogger("matplotlib").addHandler(logging.NullHandler())

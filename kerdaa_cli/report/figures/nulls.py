@@ -12,7 +12,7 @@ from kerdaa_cli.report.summaries.qq import VERDICTS
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import shown
 from kerdaa_cli.results import Result
-from kerdaa_cli.stats.qq import band, plotting_probabilities, quantiles
+from kerdaa_cli.stats.differential.normal_fit import band, plotting_probabilities, quantiles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

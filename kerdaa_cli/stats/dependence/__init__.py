@@ -1,0 +1,1 @@
+"""Tests of whether a table depends on another, or on group labels."""

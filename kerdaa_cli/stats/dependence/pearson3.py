@@ -1,0 +1,59 @@
+"""The tail of Σ K∘(PLPᵀ) from its exact first three permutation moments (Kazi-Aoual and others, 1995)."""
+
+import math
+
+import numpy as np
+
+from kerdaa_cli.runtime.work import spans
+from kerdaa_cli.stats.permutation.pvalues import SMALLEST
+
+TILE = 256
+
+# Three index pairs can overlap in eight ways. For each: its distinct indices, its number of orderings, and
+# its sum as a multiple of Σk³ and of trace(K³), which is all that is left when rows sum to 0.
+OVERLAPS = (
+    (2, 4, 1, 0),  # one pair three times
+    (3, 24, -1, 0),  # a pair twice, and one that touches it
+    (3, 8, 0, 1),  # a triangle
+    (4, 6, 2, 0),  # a pair twice, and one apart
+    (4, 8, 2, 0),  # a star
+    (4, 24, 1, -1),  # a path
+    (5, 12, -4, 2),  # two that touch, and one apart
+    (6, 1, 16, -8),  # all apart
+)
+
+
+def moments(k: np.ndarray, l: np.ndarray) -> tuple[float, float]:
+    """The variance and the third moment, for U-centred matrices. The mean is 0."""
+    n = len(k)
+    (k_cubes, k_trace), (l_cubes, l_trace) = ((np.vdot(m, m * m), _cubed_trace(m)) for m in (k, l))
+    third = sum(
+        orderings * (a * k_cubes + b * k_trace) * (a * l_cubes + b * l_trace) / float(math.perm(n, indices))
+        for indices, orderings, a, b in OVERLAPS
+        if indices <= n
+    )
+    return float(2 * np.vdot(k, k) * np.vdot(l, l) / (n * (n - 3))), float(third)
+
+
+def _cubed_trace(m: np.ndarray) -> float:
+    """trace(M³), by the sum over triangles of indices. Each is counted from the tile of its lowest corner."""
+    if len(m) <= TILE:
+        return float(np.vdot(m, m @ m.T))
+    single, total = m.astype(np.float32), 0.0  # which moves the skewness by under a millionth
+    for rows in spans(len(m), TILE):
+        own, beyond, rest = single[rows, rows], single[rows, rows.stop :], single[rows.stop :, rows.stop :]
+        total += np.sum(own * (own @ own + 3 * beyond @ beyond.T), dtype=float)
+        total += 3 * np.sum(beyond * (beyond @ rest), dtype=float)
+    return total
+
+
+def pearson3_p(k: np.ndarray, l: np.ndarray) -> float:
+    """The upper tail of the observed Σ K∘L under a Pearson type III curve."""
+    from scipy.special import gammaincc, ndtr
+
+    variance, third = moments(k, l)
+    z, skewness = np.vdot(k, l) / math.sqrt(variance), third / variance**1.5
+    if skewness < 1e-4:  # skewed to the left, the curve would end and give 0; the normal tail is heavier
+        return max(float(ndtr(-z)), SMALLEST)
+    shape = 4 / skewness**2
+    return max(float(gammaincc(shape, max(shape + z * math.sqrt(shape), 0))), SMALLEST)

@@ -1,0 +1,1 @@
+"""Tests of whether an association differs between groups."""

@@ -1,0 +1,1 @@
+"""Many tests at once: of pairs, features and sets."""

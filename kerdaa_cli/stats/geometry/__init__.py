@@ -1,0 +1,1 @@
+"""Samples as points, kernels and ranks."""

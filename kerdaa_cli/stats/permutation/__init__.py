@@ -1,0 +1,1 @@
+"""What may be permuted, and statistics and p-values over many permutations."""

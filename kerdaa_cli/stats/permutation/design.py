@@ -1,0 +1,213 @@
+"""What a study's design allows to be permuted. Every method draws from here."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kerdaa_cli.errors import InputError
+from kerdaa_cli.runtime.work import spans
+from kerdaa_cli.stats.permutation.shuffle import Shuffle
+
+MAX_CELLS = 500
+REMEMBERED = 1 << 21  # labels
+FITTED_STRATUM = 3  # subjects; centring a matched pair would make its two samples mirror images
+
+
+def numbered(keys: Iterable[Hashable]) -> np.ndarray:
+    """Codes from 0, equal where the keys are equal."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(key, len(seen)) for key in keys])
+
+
+def members(codes: np.ndarray) -> list[np.ndarray]:
+    """The positions that have each code."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def constant_within(codes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """For each subject, whether all its samples have one code."""
+    first = np.unique(subjects, return_index=True)[1]
+    return np.bincount(subjects, weights=codes != codes[first][subjects]) == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Labellings:
+    """The observed labelling and its relabellings. A label is a row of `cells`: one level of each factor."""
+
+    observed: np.ndarray
+    cells: np.ndarray
+    shuffle: Shuffle
+    subjects: np.ndarray | None = None
+    surplus: float = 1  # the observed split's variance over the others', after covariates are removed
+
+    def __len__(self) -> int:
+        return len(self.shuffle)
+
+    def rows(self, start: int, stop: int) -> np.ndarray:
+        rows = self.shuffle.rows(start, stop)
+        if self.subjects is None:
+            return rows
+        n = len(self.observed)
+        return rows[:, :n] + rows.take(n + self.subjects, axis=1)
+
+    def batch(self, span: slice) -> np.ndarray:
+        """`rows` as small integers. A short list is drawn once for all the statistics that use it."""
+        if len(self) * len(self.observed) <= REMEMBERED:
+            return self._remembered[span]
+        return self.rows(span.start, span.stop).astype(np.int16)
+
+    @cached_property
+    def _remembered(self) -> np.ndarray:
+        return np.concatenate([self.rows(s.start, s.stop) for s in spans(len(self), 512)], dtype=np.int16)
+
+    def same_split(self, labels: np.ndarray) -> np.ndarray:
+        """For each row, whether it splits the samples as the observed labelling does, under any names."""
+        first = np.unique(self.observed, return_index=True)[1][self.observed]
+        same = (labels[:, :16] == labels[:, first[:16]]).all(axis=1)  # rules out nearly every row cheaply
+        same[same] = (labels[same] == labels[same][:, first]).all(axis=1)
+        return same
+
+    def smallest_p(self) -> float:
+        """Renaming the groups leaves a statistic as it is, so those labellings always tie."""
+        if not self.shuffle.exact:
+            return 1 / len(self)
+        agreement = (self.cells[:, None] == self.cells).sum(axis=2)  # in how many factors
+        first = np.unique(self.observed, return_index=True)[1]
+        observed = agreement[np.ix_(self.observed[first], self.observed[first])]
+        batches = (self.rows(span.start, span.stop) for span in spans(len(self), 4096))
+        renamed = np.concatenate([batch[self.same_split(batch)][:, first] for batch in batches])
+        return sum((agreement[np.ix_(names, names)] == observed).all() for names in renamed) / len(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Orders:
+    """The samples' own order and its permutations, which pair each row of X with another row of Y."""
+
+    shuffle: Shuffle
+    subjects: np.ndarray
+    visits: np.ndarray  # each sample's place within its subject
+    samples: np.ndarray  # the sample at each subject and visit
+
+    def __len__(self) -> int:
+        return len(self.shuffle)
+
+    def rows(self, start: int, stop: int) -> np.ndarray:
+        return self.samples[self.shuffle.rows(start, stop)[:, self.subjects], self.visits]
+
+    def smallest_p(self) -> float:
+        return 1 / len(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The structure of `size` samples, and how many permutations to draw. Codes count from 0, with no gap."""
+
+    size: int
+    permutations: int
+    seed: int = 0
+    subjects: np.ndarray | None = None
+    strata: np.ndarray | None = None
+    covariates: np.ndarray | None = None
+
+    @property
+    def restricted(self) -> bool:
+        return self.subjects is not None or self.strata is not None
+
+    @property
+    def stratum_codes(self) -> np.ndarray:
+        return np.zeros(self.size, dtype=int) if self.strata is None else self.strata
+
+    @property
+    def subject_codes(self) -> np.ndarray:
+        return np.arange(self.size) if self.subjects is None else self.subjects
+
+    def fitted_strata(self) -> list[np.ndarray]:
+        """The indicator columns of the strata whose means are worth removing, if there are any."""
+        if self.strata is None:
+            return []
+        first = np.unique(self.subject_codes * self.size + self.strata, return_index=True)[1]
+        large = np.flatnonzero(np.bincount(self.strata[first]) >= FITTED_STRATUM)
+        return [self.strata[:, None] == large] if len(large) else []
+
+    def take(self, rows: np.ndarray) -> "Design":
+        return replace(
+            self,
+            size=len(rows),
+            subjects=None if self.subjects is None else numbered(self.subjects[rows].tolist()),
+            strata=None if self.strata is None else numbered(self.strata[rows].tolist()),
+            covariates=None if self.covariates is None else self.covariates[rows],
+        )
+
+    def subject_strata(self) -> np.ndarray:
+        """A code for each subject, equal where subjects are spread over the strata in equal shares."""
+        if self.strata is None:
+            return np.zeros(self.subject_codes.max() + 1, dtype=int)
+        spreads = (np.unique(self.strata[own], return_counts=True) for own in members(self.subject_codes))
+        return numbered((*strata, *(counts // np.gcd.reduce(counts))) for strata, counts in spreads)
+
+    def labellings(self, factors: Sequence[np.ndarray]) -> Labellings:
+        """Relabellings of one or more factors.
+
+        Without subjects, labels move within strata. With them, a factor that varies within a subject moves
+        among that subject's samples, and one that does not moves between whole subjects.
+        """
+        if self.subjects is None:
+            cells, observed = observed_cells(factors)
+            return Labellings(observed, cells, self._shuffle(observed, self.stratum_codes))
+        shape = [int(codes.max()) + 1 for codes in factors]
+        _limit_cells(math.prod(shape))
+        cells = np.indices(shape).reshape(len(shape), -1).T
+        fixed = np.array([constant_within(codes, self.subjects) for codes in factors])
+        observed = np.ravel_multi_index(tuple(factors), shape)
+        between = np.ravel_multi_index(tuple(np.array(factors) * fixed[:, self.subjects]), shape)
+        first = np.unique(self.subjects, return_index=True)[1]
+        sample_blocks = numbered(zip(self.subjects.tolist(), self.stratum_codes.tolist(), strict=True))
+        subject_blocks = numbered(zip(self.subject_strata().tolist(), *fixed.tolist(), strict=True))
+        shuffle = self._shuffle(
+            np.concatenate([observed - between, between[first]]),
+            np.concatenate([sample_blocks, subject_blocks + sample_blocks.max() + 1]),
+        )
+        return Labellings(observed, cells, shuffle, self.subjects)
+
+    def orders(self) -> Orders:
+        """Permutations of Y against X: within strata, and of whole subjects with equally many samples."""
+        strata, subjects = self.stratum_codes, self.subject_codes
+        visits, samples, blocks = np.zeros(self.size, dtype=int), subjects[:, None], strata
+        if self.subjects is not None:
+            owned = [own[np.argsort(strata[own], kind="stable")] for own in members(subjects)]
+            blocks = numbered(tuple(strata[own].tolist()) for own in owned)
+            visits[np.concatenate(owned)] = np.concatenate([np.arange(len(own)) for own in owned])
+            samples = np.zeros((len(owned), visits.max() + 1), dtype=int)
+            samples[subjects, visits] = np.arange(self.size)
+        return Orders(self._shuffle(np.arange(len(blocks)), blocks), subjects, visits, samples)
+
+    def _shuffle(self, values: np.ndarray, blocks: np.ndarray) -> Shuffle:
+        shuffle = Shuffle(values, blocks, self.permutations, self.seed)
+        if self.restricted and shuffle.distinct == 1:
+            raise InputError(
+                "The design leaves nothing to permute: each stratum holds a single group, "
+                "or no two subjects are alike in their strata and their number of samples.",
+                "Check --strata and --subject. A group that is confounded with the strata cannot be tested.",
+            )
+        return shuffle
+
+
+def observed_cells(factors: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The combinations of levels that occur, and each sample's own."""
+    if len(factors) == 1:
+        cells, observed = np.arange(factors[0].max() + 1)[:, None], factors[0]
+    else:
+        cells, observed = np.unique(np.column_stack(factors), axis=0, return_inverse=True)
+    _limit_cells(len(cells))
+    return cells, observed.ravel()
+
+
+def _limit_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(
+            f"The groups and their combinations number {count:,}, and the limit is {MAX_CELLS}.",
+            "Check that --group names a column of group labels.",
+        )
