@@ -7,9 +7,9 @@ import numpy as np
 from kerdaa_cli.analysis.designs import design_of
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings
+from kerdaa_cli.data.preparation.transforms import prepare
+from kerdaa_cli.data.samples.subset import select
 from kerdaa_cli.data.study import Dropped, Study
-from kerdaa_cli.data.subset import select
-from kerdaa_cli.data.transforms import prepare
 from kerdaa_cli.stats.adjustment.covariates import basis, residuals
 from kerdaa_cli.stats.adjustment.thinning import even_visits, evened, thinned
 from kerdaa_cli.stats.permutation.design import numbered, observed_cells

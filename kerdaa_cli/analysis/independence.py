@@ -10,8 +10,8 @@ from kerdaa_cli.analysis.parts import group_cells, naming
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
+from kerdaa_cli.data.samples.subset import select
 from kerdaa_cli.data.study import Study
-from kerdaa_cli.data.subset import select
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from kerdaa_cli.analysis.findings import Findings
+from kerdaa_cli.data.samples.subset import select
 from kerdaa_cli.data.study import Study
-from kerdaa_cli.data.subset import select
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.stats.permutation.design import observed_cells
 from kerdaa_cli.stats.permutation.pvalues import holm

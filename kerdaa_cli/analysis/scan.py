@@ -20,8 +20,8 @@ from kerdaa_cli.analysis.independence import exchanged_rows, require_samples
 from kerdaa_cli.analysis.settings import Settings, require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
 from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.layouts.sets import read_sets
 from kerdaa_cli.data.load import load_study
-from kerdaa_cli.data.sets import read_sets
 from kerdaa_cli.data.study import Study, Table
 from kerdaa_cli.errors import InputError, listed, require_choice
 from kerdaa_cli.results import Result

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kerdaa_cli.data.cells import as_text, composed
-from kerdaa_cli.data.containers import open_sheet
-from kerdaa_cli.data.features import measure
-from kerdaa_cli.data.join import join
-from kerdaa_cli.data.sheet import from_memory
-from kerdaa_cli.data.taxonomy import rank_named, require_ranked
-from kerdaa_cli.data.views import View, possible_views
+from kerdaa_cli.data.formats.cells import as_text, composed
+from kerdaa_cli.data.formats.containers import open_sheet
+from kerdaa_cli.data.formats.sheet import from_memory
+from kerdaa_cli.data.layouts.orientation import View, possible_views
+from kerdaa_cli.data.preparation.features import measure
+from kerdaa_cli.data.preparation.taxonomy import rank_named, require_ranked
+from kerdaa_cli.data.samples.join import join
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerdaa_cli.data import columns
-from kerdaa_cli.data.cells import MISSING_WORDS, folded
-from kerdaa_cli.data.columns import Column
-from kerdaa_cli.data.containers import is_path, open_sheet
-from kerdaa_cli.data.distances import distance_view, measure_distances, refuse_distances
-from kerdaa_cli.data.features import NAMED, measure, without_copies
+from kerdaa_cli.data.formats.cells import MISSING_WORDS, folded
+from kerdaa_cli.data.formats.containers import is_path, open_sheet
+from kerdaa_cli.data.formats.sheet import Sheet
 from kerdaa_cli.data.inputs import Inputs
-from kerdaa_cli.data.join import Joined, Part, join
-from kerdaa_cli.data.request import check_options, conditions, sample_columns
-from kerdaa_cli.data.sheet import Sheet
+from kerdaa_cli.data.layouts.distances import distance_view, measure_distances, refuse_distances
+from kerdaa_cli.data.layouts.orientation import only_view, possible_views
+from kerdaa_cli.data.preparation.features import NAMED, measure, without_copies
+from kerdaa_cli.data.preparation.taxonomy import rank_named, require_ranked
+from kerdaa_cli.data.preparation.transforms import choose_transform, holds_counts, prepare
+from kerdaa_cli.data.samples import columns
+from kerdaa_cli.data.samples.columns import Column
+from kerdaa_cli.data.samples.join import Joined, Part, join
 from kerdaa_cli.data.study import Dropped, Measured, Recipe, Study
-from kerdaa_cli.data.taxonomy import rank_named, require_ranked
-from kerdaa_cli.data.transforms import choose_transform, holds_counts, prepare
-from kerdaa_cli.data.views import only_view, possible_views
+from kerdaa_cli.data.validation import check_options, conditions, sample_columns
 from kerdaa_cli.errors import InputError
 
 _ROLES = ("group", "subject", "strata", "adjust")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from kerdaa_cli.data.paths import from_home, split_worksheet
+from kerdaa_cli.data.formats.paths import from_home, split_worksheet
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.formats import to_json, to_tsv
 from kerdaa_cli.results import Result

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kerdaa_cli.data.subset import select
+from kerdaa_cli.data.samples.subset import select
 
 RNG = np.random.default_rng(0)
 READS = RNG.multinomial(RNG.integers(5000, 20000, 30), RNG.dirichlet(np.full(40, 0.4), 30))

@@ -15,7 +15,7 @@ import pytest
 
 from kerdaa_cli.data import limits
 from kerdaa_cli.data.frames import read_table
-from kerdaa_cli.data.sets import read_sets
+from kerdaa_cli.data.layouts.sets import read_sets
 from kerdaa_cli.errors import InputError
 from tests.data import writers
 

@@ -8,7 +8,7 @@ import pytest
 
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
-from kerdaa_cli.data.subset import select
+from kerdaa_cli.data.samples.subset import select
 from tests.data import writers
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kerdaa_cli.data.bulk import read_rows
-from kerdaa_cli.data.cells import read_cells
+from kerdaa_cli.data.formats.bulk import read_rows
+from kerdaa_cli.data.formats.cells import read_cells
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import InputError

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kerdaa_cli.data import layouts
-from kerdaa_cli.data.cells import WORD, composed, folded, read_cell
-from kerdaa_cli.data.layouts import PLAIN_TABLE, Layout, layout_of, matching
-from kerdaa_cli.data.sheet import Sheet, counting
+from kerdaa_cli.data.formats.cells import WORD, composed, folded, read_cell
+from kerdaa_cli.data.formats.sheet import Sheet, counting
+from kerdaa_cli.data.layouts import headings
+from kerdaa_cli.data.layouts.headings import PLAIN_TABLE, Layout, layout_of, matching
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
 
@@ -149,9 +149,9 @@ def _id_columns(sheet: Sheet) -> dict[int, float]:
     for position, heading in enumerate(header):
         if min(position, len(header) - position) >= _SEARCHED_COLUMNS:
             continue
-        if layouts.SAMPLE_HEADING.fullmatch(heading):
+        if headings.SAMPLE_HEADING.fullmatch(heading):
             weights[position] = NAMED
-        elif position and (read_cell(last[position])[1] == WORD or layouts.ID_HEADING.fullmatch(heading)):
+        elif position and (read_cell(last[position])[1] == WORD or headings.ID_HEADING.fullmatch(heading)):
             weights |= {position: OTHER} if distinct(position) > 0.5 else {}
     if not _is_counter(sheet):
         return weights
@@ -178,16 +178,16 @@ def _apparent_orientation(across: View, wanted: Collection[str]) -> str | None:
         "class",
     ):
         return "columns"  # as MetaboAnalyst writes it, under the heading "Sample"
-    if layouts.FEATURE_HEADING.fullmatch(corner) or re.match(r"[a-z]__", names[-1]):
+    if headings.FEATURE_HEADING.fullmatch(corner) or re.match(r"[a-z]__", names[-1]):
         return "columns"
-    if layouts.SAMPLE_HEADING.fullmatch(corner) or re.match(r"[a-z]__", header[len(header) // 2]):
+    if headings.SAMPLE_HEADING.fullmatch(corner) or re.match(r"[a-z]__", header[len(header) // 2]):
         return "rows"
     return None
 
 
 def _is_counter(sheet: Sheet) -> bool:
     """Whether the first column looks like the row numbers of R or pandas."""
-    return bool(layouts.COUNTER_HEADING.fullmatch(sheet.header[0])) and all(
+    return bool(headings.COUNTER_HEADING.fullmatch(sheet.header[0])) and all(
         map(str.isdecimal, sheet.column(0))
     )
 
@@ -208,11 +208,11 @@ def _in_columns(sheet: Sheet, layout: Layout, weight: float) -> View:
     if keys := [found for heading in layout.keys for found in matching(heading, header)]:
         key, first = keys[0], int(counter or sheet.indexed)
     else:
-        key = int(counter and (_holds_names(sheet, 1) or bool(layouts.FEATURE_HEADING.fullmatch(header[1]))))
+        key = int(counter and (_holds_names(sheet, 1) or bool(headings.FEATURE_HEADING.fullmatch(header[1]))))
         first = key + 1
     if layout.annotation_ends:
         first = max([first - 1, *matching(layout.annotation_ends, header)]) + 1
-    is_annotation = layouts.pattern(f"{layout.annotation}|{layouts.FEATURE_ANNOTATION}").fullmatch
+    is_annotation = headings.pattern(f"{layout.annotation}|{headings.FEATURE_ANNOTATION}").fullmatch
     ids = {
         position: name
         for position, name in enumerate(header[first:], first)
@@ -231,13 +231,13 @@ def with_first_column(view: View) -> View:
     """A transposed view whose first column has turned out to be a sample, not the features' names."""
     sheet = view.sheet
     key = next((place for place in view.places[::-1][:5].tolist() if _holds_names(sheet, place)), None)
-    key = next(iter(matching(layouts.FEATURE_HEADING, sheet.header)), key)
+    key = next(iter(matching(headings.FEATURE_HEADING, sheet.header)), key)
     return replace(view, ids=[sheet.header[0], *view.ids], places=np.r_[0, view.places], key=key)
 
 
 def _spellings(view: View) -> list[View]:
     """The view with its IDs as written and, if a tool added to them, without that."""
-    if not any(layouts.ID_SUFFIX.search(name) for name in view.ids[:20]):
+    if not any(headings.ID_SUFFIX.search(name) for name in view.ids[:20]):
         return [view]
-    bare = replace(view, ids=[layouts.ID_SUFFIX.sub("", name) for name in view.ids])
+    bare = replace(view, ids=[headings.ID_SUFFIX.sub("", name) for name in view.ids])
     return [view, bare] if view.layout is PLAIN_TABLE else [bare, view]

@@ -10,11 +10,11 @@ from itertools import islice
 
 import numpy as np
 
-from kerdaa_cli.data.bulk import read_rows
-from kerdaa_cli.data.cells import WORD, read_cell
-from kerdaa_cli.data.layouts import FEATURE_HEADING, ID_HEADING, SAMPLE_HEADING
+from kerdaa_cli.data.formats.bulk import read_rows
+from kerdaa_cli.data.formats.cells import WORD, read_cell
+from kerdaa_cli.data.formats.sheet import Sheet
+from kerdaa_cli.data.layouts.headings import FEATURE_HEADING, ID_HEADING, SAMPLE_HEADING
 from kerdaa_cli.data.limits import require_cells, require_memory
-from kerdaa_cli.data.sheet import Sheet
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
 

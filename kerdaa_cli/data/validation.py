@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.data.cells import as_text
+from kerdaa_cli.data.formats.cells import as_text
+from kerdaa_cli.data.formats.sheet import Sheet, from_memory
 from kerdaa_cli.data.inputs import METRICS, MISSING, TRANSFORMS, Inputs
-from kerdaa_cli.data.sheet import Sheet, from_memory
 from kerdaa_cli.errors import InputError, require_choice
 
 

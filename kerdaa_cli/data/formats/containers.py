@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import IO, Any
 from warnings import catch_warnings
 
-from kerdaa_cli.data import biom
-from kerdaa_cli.data.cells import as_text
-from kerdaa_cli.data.delimited import JOINER, from_lines, from_text, split_lines, text_lines
+from kerdaa_cli.data.formats import biom
+from kerdaa_cli.data.formats.cells import as_text
+from kerdaa_cli.data.formats.delimited import JOINER, from_lines, from_text, split_lines, text_lines
+from kerdaa_cli.data.formats.paths import from_home, split_worksheet
+from kerdaa_cli.data.formats.sheet import Sheet, from_frame, from_memory
 from kerdaa_cli.data.limits import require_cells, require_file_size
-from kerdaa_cli.data.paths import from_home, split_worksheet
-from kerdaa_cli.data.sheet import Sheet, from_frame, from_memory
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError, listed
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerdaa_cli.data import columns
+from kerdaa_cli.data.preparation.transforms import prepare
+from kerdaa_cli.data.samples import columns
 from kerdaa_cli.data.study import Dropped, Factor, Study, Table
-from kerdaa_cli.data.transforms import prepare
 
 
 def select(study: Study, rows: np.ndarray) -> Study:

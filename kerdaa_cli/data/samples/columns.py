@@ -7,9 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerdaa_cli.data.cells import MISSING_WORDS, WORD, as_text, composed, folded, local_numbers, read_cells
-from kerdaa_cli.data.join import Part
-from kerdaa_cli.data.sheet import counting
+from kerdaa_cli.data.formats.cells import (
+    MISSING_WORDS,
+    WORD,
+    as_text,
+    composed,
+    folded,
+    local_numbers,
+    read_cells,
+)
+from kerdaa_cli.data.formats.sheet import counting
+from kerdaa_cli.data.samples.join import Part
 from kerdaa_cli.data.study import Covariate, Factor
 from kerdaa_cli.errors import InputError, listed
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.data.cells import WORD, as_text
+from kerdaa_cli.data.formats.cells import WORD, as_text
+from kerdaa_cli.data.formats.sheet import Sheet
 from kerdaa_cli.data.limits import require_cells, require_file_size
-from kerdaa_cli.data.sheet import Sheet
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
 

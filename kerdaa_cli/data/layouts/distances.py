@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kerdaa_cli.data.cells import composed, read_cell
-from kerdaa_cli.data.features import numbers
+from kerdaa_cli.data.formats.cells import composed, read_cell
+from kerdaa_cli.data.formats.sheet import Sheet
+from kerdaa_cli.data.layouts.orientation import View, only_view
 from kerdaa_cli.data.limits import require_shape
-from kerdaa_cli.data.sheet import Sheet
+from kerdaa_cli.data.preparation.features import numbers
 from kerdaa_cli.data.study import Measured
-from kerdaa_cli.data.views import View, only_view
 from kerdaa_cli.errors import InputError
 
 _ROUNDING = 1e-6  # as a share of the largest distance

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.data.cells import as_text, read_cells
+from kerdaa_cli.data.formats.cells import as_text, read_cells
 from kerdaa_cli.data.limits import require_cells
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerdaa_cli.data import layouts
-from kerdaa_cli.data.cells import LOCAL, WORD, folded, local_numbers
+from kerdaa_cli.data.formats.cells import LOCAL, WORD, folded, local_numbers
+from kerdaa_cli.data.layouts import headings
+from kerdaa_cli.data.layouts.orientation import View
 from kerdaa_cli.data.limits import require_shape
+from kerdaa_cli.data.preparation.taxonomy import RANKS, are_taxa, at_rank, has_lineages
+from kerdaa_cli.data.preparation.transforms import is_community
 from kerdaa_cli.data.study import Dropped, Measured
-from kerdaa_cli.data.taxonomy import RANKS, are_taxa, at_rank, has_lineages
-from kerdaa_cli.data.transforms import is_community
-from kerdaa_cli.data.views import View
 from kerdaa_cli.errors import InputError, listed
 
 NAMED = "a sample column"  # that the user named, so that its absence from the features needs no account
@@ -144,18 +144,18 @@ def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
     """The variables that their names rule out, and why."""
     names = set(view.variables.values())
     rules = {
-        "unassigned reads": f"(?-i:{layouts.UNASSIGNED})|{view.layout.unassigned}",
-        "a total": layouts.TOTAL_HEADING.pattern,
-        "a sample ID": layouts.SAMPLE_HEADING.pattern,
+        "unassigned reads": f"(?-i:{headings.UNASSIGNED})|{view.layout.unassigned}",
+        "a total": headings.TOTAL_HEADING.pattern,
+        "a sample ID": headings.SAMPLE_HEADING.pattern,
     }
-    ruled_out = layouts.pattern("|".join(rules.values())).fullmatch
+    ruled_out = headings.pattern("|".join(rules.values())).fullmatch
     reasons = {}
     for variable, name in view.variables.items():
         if reserved and folded(name) in reserved:
             reasons[variable] = reserved[folded(name)]
         elif ruled_out(name):
             reasons[variable] = next(
-                why for why, rule in rules.items() if layouts.pattern(rule).fullmatch(name)
+                why for why, rule in rules.items() if headings.pattern(rule).fullmatch(name)
             )
         elif "|" in name and (stratum := _STRATUM.fullmatch(name)) and stratum[1] in names:
             reasons[variable] = "one taxon's part of a total"
@@ -166,7 +166,7 @@ def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
 
 def _attributes(view: View, variables: Sequence[int]) -> dict[int, str]:
     """The numeric variables that describe the samples, unless the table is there for their sake."""
-    names, is_attribute = view.variables, layouts.ATTRIBUTE_HEADING.fullmatch
+    names, is_attribute = view.variables, headings.ATTRIBUTE_HEADING.fullmatch
     labels = () if view.transposed else view.sheet.labels
     found = [variable for variable in variables if variable in labels or is_attribute(names[variable])]
     # AGE is also an analyte, advanced glycation end products, unless the likes of SEX stand beside it.
@@ -199,12 +199,12 @@ def _taxonomy(view: View, variables: np.ndarray) -> list[str] | None:
     if not view.transposed:
         return None
     header = view.sheet.header
-    if columns := layouts.matching(layouts.LINEAGE_HEADING, header):
+    if columns := headings.matching(headings.LINEAGE_HEADING, header):
         lineages = view.sheet.column(columns[-1])
         found = has_lineages(lineages)
     else:
         ranks = {
-            rank: layouts.matching(rank.replace("kingdom", "kingdom|domain"), header) for rank in RANKS[:-1]
+            rank: headings.matching(rank.replace("kingdom", "kingdom|domain"), header) for rank in RANKS[:-1]
         }
         taxa = [
             [

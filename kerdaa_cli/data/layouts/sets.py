@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from kerdaa_cli.data.cells import MISSING_WORDS, as_text, composed, folded
-from kerdaa_cli.data.containers import is_path, open_rows
-from kerdaa_cli.data.layouts import COUNTER_HEADING, FEATURE_HEADING, matching, pattern
-from kerdaa_cli.data.taxonomy import RANKS
+from kerdaa_cli.data.formats.cells import MISSING_WORDS, as_text, composed, folded
+from kerdaa_cli.data.formats.containers import is_path, open_rows
+from kerdaa_cli.data.layouts.headings import COUNTER_HEADING, FEATURE_HEADING, matching, pattern
+from kerdaa_cli.data.preparation.taxonomy import RANKS
 from kerdaa_cli.errors import InputError, listed
 
 _SET_HEADING = pattern(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kerdaa_cli.data.cells import PLAIN, read_cells
+from kerdaa_cli.data.formats.cells import PLAIN, read_cells
 
 _BLOCK_CELLS = 30_000  # at a time, so that the work stays in the processor's cache
 _EXACT_DIGITS = 15

@@ -9,10 +9,10 @@ from itertools import permutations, product
 
 import numpy as np
 
-from kerdaa_cli.data.cells import LOCAL, WORD
-from kerdaa_cli.data.layouts import TOTAL_HEADING
+from kerdaa_cli.data.formats.cells import LOCAL, WORD
+from kerdaa_cli.data.layouts.headings import TOTAL_HEADING
+from kerdaa_cli.data.layouts.orientation import SHADOWED, UNLIKELY, View, with_first_column
 from kerdaa_cli.data.study import Dropped
-from kerdaa_cli.data.views import SHADOWED, UNLIKELY, View, with_first_column
 from kerdaa_cli.errors import InputError, listed
 
 

@@ -1,0 +1,1 @@
+"""A sheet to a table: where each tool puts its samples and features."""

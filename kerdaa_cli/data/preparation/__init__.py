@@ -1,0 +1,1 @@
+"""A table as read to the table that is tested."""

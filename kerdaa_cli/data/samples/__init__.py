@@ -1,0 +1,1 @@
+"""Joining the inputs by sample ID, and reading the sample columns."""
