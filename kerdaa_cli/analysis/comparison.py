@@ -6,7 +6,8 @@ from shlex import quote
 
 import numpy as np
 
-from kerdaa_cli.analysis.designs import (
+from kerdaa_cli.analysis.balancing import UNEVEN_VISITS
+from kerdaa_cli.analysis.checks import (
     design_of,
     points_of,
     require_groups,
@@ -15,7 +16,6 @@ from kerdaa_cli.analysis.designs import (
     require_unconfounded,
     second_table,
 )
-from kerdaa_cli.analysis.evening import UNEVEN_VISITS
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Factor, Study

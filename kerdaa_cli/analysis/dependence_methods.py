@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from kerdaa_cli.analysis.designs import refuse_design, require_features, require_room
+from kerdaa_cli.analysis.checks import refuse_design, require_features, require_room
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings, require_permutations
 from kerdaa_cli.data.study import Study

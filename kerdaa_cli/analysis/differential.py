@@ -5,12 +5,12 @@ from dataclasses import replace
 from shlex import quote
 from typing import Any
 
+from kerdaa_cli.analysis.checks import exchanged, require_room
 from kerdaa_cli.analysis.comparison import comparison, require_two_groups, single_factor
-from kerdaa_cli.analysis.designs import exchanged, require_room
 from kerdaa_cli.analysis.differential_methods import METHODS
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.analysis.normal_fit import qq_entry
 from kerdaa_cli.analysis.parts import add_pairwise
+from kerdaa_cli.analysis.qq_entries import qq_entry
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
+from kerdaa_cli.analysis.checks import refuse_design, second_table
 from kerdaa_cli.analysis.comparison import Comparison, require_two_groups
-from kerdaa_cli.analysis.designs import refuse_design, second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations
 from kerdaa_cli.stats.differential import calibrated, rank_pairs

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kerdaa_cli.analysis.checks import design_of, points_of, require_sizes, second_table
 from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, check
-from kerdaa_cli.analysis.designs import design_of, points_of, require_sizes, second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.parts import group_cells, naming
 from kerdaa_cli.analysis.settings import Settings, settings

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.dependence_methods import K_SAMPLE, check
-from kerdaa_cli.analysis.designs import (
+from kerdaa_cli.analysis.balancing import with_even_depth, with_even_visits
+from kerdaa_cli.analysis.checks import (
     design_of,
     exchanged,
     points_of,
@@ -14,7 +14,7 @@ from kerdaa_cli.analysis.designs import (
     require_sizes,
     require_unconfounded,
 )
-from kerdaa_cli.analysis.evening import with_even_depth, with_even_visits
+from kerdaa_cli.analysis.dependence_methods import K_SAMPLE, check
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import require_samples
 from kerdaa_cli.analysis.parts import add_pairwise, group_cells

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from kerdaa_cli.analysis.checks import exchanged, require_features, second_table
 from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_groups
-from kerdaa_cli.analysis.designs import exchanged, require_features, second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from kerdaa_cli.analysis.checks import design_options, exchanged, require_room
 from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_groups
-from kerdaa_cli.analysis.designs import design_options, exchanged, require_room
 from kerdaa_cli.analysis.differential import MATRICES
 from kerdaa_cli.analysis.differential_methods import METHODS, calibrated_kernels
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.analysis.normal_fit import qq_entry
+from kerdaa_cli.analysis.qq_entries import qq_entry
 from kerdaa_cli.analysis.settings import settings
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study

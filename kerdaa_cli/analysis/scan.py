@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.comparison import comparison, require_two_groups
-from kerdaa_cli.analysis.designs import (
+from kerdaa_cli.analysis.checks import (
     design_of,
     exchanged,
     points_of,
@@ -15,6 +14,7 @@ from kerdaa_cli.analysis.designs import (
     require_room,
     second_table,
 )
+from kerdaa_cli.analysis.comparison import comparison, require_two_groups
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import exchanged_rows, require_samples
 from kerdaa_cli.analysis.settings import Settings, require_permutations, settings

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerdaa_cli.analysis.designs import second_table
+from kerdaa_cli.analysis.checks import second_table
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.errors import listed

@@ -13,10 +13,10 @@ import kerdaa_cli
 from kerdaa_cli.cli.options import FORMATS
 from kerdaa_cli.cli.progress import progress_bar
 from kerdaa_cli.errors import require_choice
-from kerdaa_cli.report.files import FIGURES, REPORTS, check_destinations, rendered, write_reports
-from kerdaa_cli.report.preparation import losses
+from kerdaa_cli.report.facts import losses
+from kerdaa_cli.report.output.files import FIGURES, REPORTS, check_destinations, rendered, write_reports
+from kerdaa_cli.report.output.terminal import to_text
 from kerdaa_cli.report.summary import summarise
-from kerdaa_cli.report.terminal import to_text
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.results import Result
 

@@ -9,11 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kerdaa_cli.errors import listed
+from kerdaa_cli.report.facts import preparation
 from kerdaa_cli.report.figures import plates
 from kerdaa_cli.report.figures.marks import lowest_rank
 from kerdaa_cli.report.figures.plate import Plate
-from kerdaa_cli.report.methods_text import methods_text
-from kerdaa_cli.report.preparation import preparation
+from kerdaa_cli.report.paragraph.assembly import methods_text
 from kerdaa_cli.report.summary import MAX_ROWS, summarise
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.results import Result, study_tables

@@ -12,11 +12,11 @@ from kerdaa_cli.analysis.dependence_methods import K_SAMPLE
 from kerdaa_cli.analysis.differential_methods import METHODS
 from kerdaa_cli.data import inputs
 from kerdaa_cli.data.study import Dropped
-from kerdaa_cli.report import methods_tests
-from kerdaa_cli.report.methods_text import TRANSFORMS, methods_text
+from kerdaa_cli.report.output.terminal import to_text
 from kerdaa_cli.report.page import to_html
+from kerdaa_cli.report.paragraph import analyses
+from kerdaa_cli.report.paragraph.assembly import TRANSFORMS, methods_text
 from kerdaa_cli.report.summary import summarise
-from kerdaa_cli.report.terminal import to_text
 from tests.report.pictured import CASES, COUNTS, NAMED_X, TWO, result_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -135,8 +135,8 @@ def test_the_methods_say_when_reads_were_dropped():
 
 
 def test_every_method_and_transform_has_its_words():
-    assert set(methods_tests.DIFFERENTIAL) == set(METHODS)
-    assert set(methods_tests.DEPENDENCE) == set(K_SAMPLE)
+    assert set(analyses.DIFFERENTIAL) == set(METHODS)
+    assert set(analyses.DEPENDENCE) == set(K_SAMPLE)
     assert set(TRANSFORMS) == set(inputs.TRANSFORMS) - {"auto"}
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import kerdaa_cli as kerdaa
 from kerdaa_cli.errors import require_whole
-from kerdaa_cli.report.formats import to_json
+from kerdaa_cli.report.output.serial import to_json
 from kerdaa_cli.runtime import workers
 from kerdaa_cli.runtime.work import WATCHER, using
 from kerdaa_cli.stats.discovery import all_pairs

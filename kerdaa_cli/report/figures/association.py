@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kerdaa_cli.analysis.figure_data import AxisScores, association_axes
 from kerdaa_cli.analysis.parts import group_cells
-from kerdaa_cli.analysis.views import AxisScores, association_axes
 from kerdaa_cli.report.figures.marks import cloud, look
 from kerdaa_cli.report.figures.plate import MAX_PANELS, Panel, Plate, first_of
 from kerdaa_cli.report.summaries.common import level_name, study_of

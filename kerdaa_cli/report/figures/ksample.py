@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kerdaa_cli.analysis.figure_data import Ordination, ordination
 from kerdaa_cli.analysis.parts import group_cells
-from kerdaa_cli.analysis.views import Ordination, ordination
 from kerdaa_cli.report.figures import marks
 from kerdaa_cli.report.figures.explanations import importance_plate, scale_plate
 from kerdaa_cli.report.figures.plate import HEIGHT, Panel, Plate, first_of

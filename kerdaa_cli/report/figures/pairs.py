@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kerdaa_cli.analysis.views import FeatureView, feature_view
+from kerdaa_cli.analysis.figure_data import FeatureView, feature_view
 from kerdaa_cli.report.figures import marks
 from kerdaa_cli.report.figures.plate import HEIGHT, Panel, Plate
 from kerdaa_cli.report.summaries.common import level_name, study_of

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from kerdaa_cli.analysis.designs import design_options
+from kerdaa_cli.analysis.checks import design_options
 from kerdaa_cli.data.study import Study, Table
-from kerdaa_cli.report.methods_tests import TESTS
-from kerdaa_cli.report.references import cited_in
+from kerdaa_cli.report.paragraph.analyses import TESTS
+from kerdaa_cli.report.paragraph.references import cited_in
 from kerdaa_cli.report.text import counted, joined, shown
 from kerdaa_cli.results import Result, study_tables
 from kerdaa_cli.version import __version__

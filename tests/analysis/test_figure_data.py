@@ -3,8 +3,8 @@ import pandas
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from kerdaa_cli.analysis import views
-from kerdaa_cli.analysis.views import association_axes, ordination
+from kerdaa_cli.analysis import figure_data
+from kerdaa_cli.analysis.figure_data import association_axes, ordination
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 
@@ -95,7 +95,7 @@ def test_a_group_without_variation_has_no_axes():
 
 
 def test_large_studies_are_thinned_to_their_own_rows(monkeypatch):
-    monkeypatch.setattr(views, "AXES_SAMPLES", 30)
+    monkeypatch.setattr(figure_data, "AXES_SAMPLES", 30)
     _, x, y = linked(np.random.default_rng(5), 200)
     scores = association_axes(study_of(x=x, y=y), np.arange(100, 200))
     assert len(set(scores.rows)) == 30 and scores.rows.min() >= 100

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from kerdaa_cli.analysis.checks import design_options
 from kerdaa_cli.analysis.comparison import FEW_SUBJECTS
-from kerdaa_cli.analysis.designs import design_options
 from kerdaa_cli.report.summaries.common import study_of
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import counted

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerdaa_cli.analysis.designs import design_of
+from kerdaa_cli.analysis.checks import design_of
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.preparation.transforms import prepare

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kerdaa_cli.analysis.checks import design_of, second_table
 from kerdaa_cli.analysis.comparison import comparison
-from kerdaa_cli.analysis.designs import design_of, second_table
 from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.analysis.untested import with_tied_zeros
 from kerdaa_cli.data.study import Study, Table

@@ -3,7 +3,7 @@
 from rich.cells import cell_len
 from rich.text import Text
 
-from kerdaa_cli.report.preparation import preparation
+from kerdaa_cli.report.facts import preparation
 from kerdaa_cli.report.summary import LEADING_ROWS, Summary, TextTable
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.results import Result

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kerdaa_cli.data.formats.paths import from_home, split_worksheet
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.report.formats import to_json, to_tsv
+from kerdaa_cli.report.output.serial import to_json, to_tsv
 from kerdaa_cli.results import Result
 
 REPORTS = (".json", ".tsv", ".html")
