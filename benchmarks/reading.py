@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from kerdaa_cli.data.frames import read_table
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 
 SAMPLES, FEATURES = 250, 12_000
@@ -62,7 +62,7 @@ def main() -> None:
                     f" {ours / seconds(tenth):11.1f}× {peak_bytes(whole) / peak_bytes(tenth):13.1f}×"
                 )
     x, y = np.random.default_rng(0).normal(size=(2, 200, 100))
-    inputs = Inputs(x=x, y=y, group=np.arange(200) % 2, x_transform="none", y_transform="none")
+    inputs = PairedInputs(x=x, y=y, group=np.arange(200) % 2, x_transform="none", y_transform="none")
     print(f"two 200 × 100 arrays and a group: {1000 * seconds(partial(load_study, inputs), 200):.2f} ms")
 
 

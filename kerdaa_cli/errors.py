@@ -29,7 +29,15 @@ def require_choice(option: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a value that the option does not have."""
     known = list(choices)
     if value not in known:
-        raise InputError(f'{option} cannot be "{value}".', f"Choose from: {', '.join(known)}.")
+        remedy = f"{nearest(str(value), known)} Choose from: {', '.join(known)}."
+        raise InputError(f'{option} cannot be "{value}".', remedy.strip())
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known word most like this one, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f'Did you mean "{match}"?' for match in get_close_matches(word, list(known), 1))
 
 
 def require_whole(option: str, value: object, least: int) -> None:

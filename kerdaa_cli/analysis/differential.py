@@ -1,9 +1,7 @@
 """Does the association between two tables differ between groups?"""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from shlex import quote
-from typing import Any
 
 from kerdaa_cli.analysis.checks import exchanged, require_room
 from kerdaa_cli.analysis.comparison import comparison, require_two_groups, single_factor
@@ -12,37 +10,31 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.parts import add_pairwise
 from kerdaa_cli.analysis.qq_entries import qq_entry
 from kerdaa_cli.analysis.settings import Settings, settings
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import DifferenceRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
 
 MATRICES = 8
 
 
-def differential_association(
-    x: Any = None,
-    y: Any = None,
-    group: Any = None,
-    *,
-    method: str | Sequence[str] = "calibrated",
-    pairwise: bool = False,
-    permutations: int = 9999,
-    seed: int = 0,
-    threads: int | None = None,
-    **options: Any,
-) -> Result:
-    """Test whether the X–Y association differs between groups, as `kerdaa test` does.
-
-    `method` is "calibrated", "song-wu" or "dcoxs", or several of them. More than two groups need `levels`
-    or `pairwise`. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
-    """
+@takes(DifferenceRequest)
+def differential_association(request: DifferenceRequest) -> Result:
+    """Test whether the X–Y association differs between groups, as `kerdaa test` does."""
+    method, pairwise, permutations, seed, threads = (
+        request.method,
+        request.pairwise,
+        request.permutations,
+        request.seed,
+        request.threads,
+    )
     chosen = settings(method, METHODS, permutations, seed)
     with on_threads(threads):
-        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        study = load_study(request)
         levels = single_factor(study).levels
-        if not (pairwise or options.get("levels") is not None):
+        if not (pairwise or request.levels is not None):
             everything = (
                 f" (--levels {quote(','.join(levels))})" if len(levels) < 9 else " by naming them all"
             )

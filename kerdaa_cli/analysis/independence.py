@@ -1,18 +1,16 @@
 """Are two tables associated at all?"""
 
-from collections.abc import Sequence
-from typing import Any
-
 from kerdaa_cli.analysis.checks import design_of, points_of, require_sizes, second_table
 from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, check
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.parts import group_cells, naming
 from kerdaa_cli.analysis.settings import Settings, settings
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.samples.subset import select
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.errors import InputError
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import IndependenceRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.stats.dependence.pairing import Pairing
@@ -21,25 +19,13 @@ from kerdaa_cli.stats.permutation.design import Design
 MIN_SAMPLES = 5
 
 
-def independence(
-    x: Any = None,
-    y: Any = None,
-    group: Any = None,
-    *,
-    method: str | Sequence[str] = "hsic",
-    permutations: int = 9999,
-    seed: int = 0,
-    threads: int | None = None,
-    **options: Any,
-) -> Result:
-    """Test whether X and Y are associated, as `kerdaa hsic` does. With `group`, within each group.
-
-    `method` is "hsic", "dcorr", "mgc" or "kmerf", or several of them. `options` are the fields of
-    `kerdaa_cli.data.inputs.Inputs`.
-    """
+@takes(IndependenceRequest)
+def independence(request: IndependenceRequest) -> Result:
+    """Test whether X and Y are associated, as `kerdaa hsic` does. With `group`, within each group."""
+    method, permutations, seed, threads = request.method, request.permutations, request.seed, request.threads
     chosen = settings(method, INDEPENDENCE, permutations, seed)
     with on_threads(threads):
-        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        study = load_study(request)
         second_table(study)
         findings = Findings() if study.groups else _analyse(study, chosen)
         for factor in study.groups:

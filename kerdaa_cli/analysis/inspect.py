@@ -1,18 +1,15 @@
 """How would these files be read? No test is run."""
 
-from typing import Any
-
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import InspectRequest
 from kerdaa_cli.results import Result, study_tables
 
 
-def inspect(x: Any = None, y: Any = None, group: Any = None, **options: Any) -> Result:
-    """Read and join the inputs, as `kerdaa inspect` does, and describe each table in a row.
-
-    `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
-    """
-    study = load_study(Inputs(x=x, y=y, group=group, **options), check_subjects=False)
+@takes(InspectRequest)
+def inspect(request: InspectRequest) -> Result:
+    """Read and join the inputs, as `kerdaa inspect` does, and describe each table in a row."""
+    study = load_study(request, check_subjects=False)
     rows = [
         {
             "table": name,

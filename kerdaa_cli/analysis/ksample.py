@@ -1,8 +1,5 @@
 """Does a table differ between groups?"""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 from kerdaa_cli.analysis.balancing import with_even_depth, with_even_visits
@@ -19,9 +16,10 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import require_samples
 from kerdaa_cli.analysis.parts import add_pairwise, group_cells
 from kerdaa_cli.analysis.settings import Settings, settings
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import KsampleRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.stats.dependence.dispersion import dispersion
@@ -30,27 +28,21 @@ from kerdaa_cli.stats.dependence.pairing import Pairing
 MIN_GROUP = 2
 
 
-def ksample(
-    x: Any = None,
-    group: Any = None,
-    *,
-    method: str | Sequence[str] = "hsic",
-    pairwise: bool = False,
-    permutations: int = 9999,
-    seed: int = 0,
-    threads: int | None = None,
-    **options: Any,
-) -> Result:
-    """Test whether X differs between groups, as `kerdaa ksample` does.
-
-    `method` is "hsic", "dcorr", "mgc", "kmerf", "permanova", "manova" or "anova", or several of them.
-    Several group columns give the multiway test. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
-    """
+@takes(KsampleRequest)
+def ksample(request: KsampleRequest) -> Result:
+    """Test whether X differs between groups, as `kerdaa ksample` does."""
+    method, pairwise, permutations, seed, threads = (
+        request.method,
+        request.pairwise,
+        request.permutations,
+        request.seed,
+        request.threads,
+    )
     chosen = settings(method, K_SAMPLE, permutations, seed)
     with on_threads(threads):
-        study = load_study(Inputs(x=x, group=group, **options), composition="hellinger")
+        study = load_study(request, composition="hellinger")
         require_groups(study)
-        automatic = options.get("x_transform", "auto") == "auto"
+        automatic = request.x_transform == "auto"
 
         whole, findings = _analyse(study, chosen, automatic)
         if pairwise:

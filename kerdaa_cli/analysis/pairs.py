@@ -9,11 +9,12 @@ from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_g
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.limits import require_memory
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Table
 from kerdaa_cli.errors import InputError, require_whole
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import PairsRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.runtime.work import THREADS, spans
@@ -26,30 +27,23 @@ MAX_PAIRS = 10**9
 ROW_BYTES = 4000  # as a row of the result, and again in a report
 
 
-def pairs(
-    x: Any = None,
-    y: Any = None,
-    group: Any = None,
-    *,
-    top: int = 1000,
-    permutations: int = 9999,
-    seed: int = 0,
-    threads: int | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Result:
-    """Test each X × Y feature pair for a change in Spearman correlation, as `kerdaa pairs` does.
-
-    The `top` largest changes are returned, or all for 0. Their error rates allow for every pair that was
-    tested. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
-    """
+@takes(PairsRequest)
+def pairs(request: PairsRequest) -> Result:
+    """Test each X × Y feature pair for a change in Spearman correlation, as `kerdaa pairs` does."""
+    top, workers, scheduler, permutations, seed, threads = (
+        request.top,
+        request.workers,
+        request.scheduler,
+        request.permutations,
+        request.seed,
+        request.threads,
+    )
     chosen = settings("spearman", ["spearman"], permutations, seed)
     require_permutations("pairs", chosen.permutations)
     require_whole("--top", top, 0)
     require_workers(workers, scheduler)
     with on_threads(threads):
-        study = with_tied_zeros(load_study(Inputs(x=x, y=y, group=group, **options)), "x", "y")
+        study = with_tied_zeros(load_study(request), "x", "y")
         require_two_groups(study)
         for table in (study.x, second_table(study)):
             require_features(table, "pairs")

@@ -17,7 +17,9 @@ from kerdaa_cli.analysis.independence import independence
 from kerdaa_cli.analysis.ksample import ksample
 from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.analysis.simulate import lettered
-from kerdaa_cli.errors import InputError, listed, require_choice, require_whole
+from kerdaa_cli.errors import InputError, listed, require_choice
+from kerdaa_cli.options import takes_parameters
+from kerdaa_cli.requests import PowerRequest
 from kerdaa_cli.results import Result, Row
 from kerdaa_cli.runtime.work import WATCHER, spans, using
 from kerdaa_cli.runtime.workers import distribute
@@ -47,36 +49,27 @@ class _Plan:
     points: Sequence[Setting]
 
 
-def power(
-    scenario: str,
-    *,
-    samples: Any = None,
-    effect: Any = None,
-    method: str | Sequence[str] | None = None,
-    question: str | None = None,
-    datasets: int = 200,
-    alpha: float = 0.05,
-    permutations: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    **parameters: Any,
-) -> Result:
+@takes_parameters(PowerRequest)
+def power(request: PowerRequest) -> Result:
     """The share of simulated studies in which each method has p ≤ `alpha`, as `kerdaa power` gives it.
 
-    `samples`, `effect` and the scenario's `parameters` each take one value or several, and every
-    combination is run. Groups of unequal size are written "30/70". `question` is "test", "hsic" or
-    "ksample": by default the scenario's own, or else the first that has the methods.
+    `samples`, `effect` and the scenario's further parameters each take one value or several, and every
+    combination is run.
     """
-    points, varied = grid(scenario, samples=samples, effect=effect, **parameters)
-    require_whole("--datasets", datasets, 1)
+    scenario, datasets, workers, scheduler, threads = (
+        request.scenario,
+        request.datasets,
+        request.workers,
+        request.scheduler,
+        request.threads,
+    )
+    points, varied = grid(scenario, samples=request.samples, effect=request.effect, **request.parameters)
     if datasets * len(points) > MAX_DATASETS:
         raise InputError(
             f"That is {datasets * len(points):,} data sets in all, and the limit is {MAX_DATASETS:,}.",
             "Lower --datasets, or use a coarser grid.",
         )
-    plan = _plan(points, method, question, alpha, permutations, seed)
+    plan = _plan(points, request.method, request.question, request.alpha, request.permutations, request.seed)
     methods = plan.chosen.methods
     batches = list(product(range(len(points)), spans(datasets, BATCH)))
     found = distribute(

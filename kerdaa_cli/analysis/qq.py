@@ -1,6 +1,5 @@
 """Can the normal approximation be trusted on these data?"""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +12,10 @@ from kerdaa_cli.analysis.differential_methods import METHODS, calibrated_kernels
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.qq_entries import qq_entry
 from kerdaa_cli.analysis.settings import settings
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import require_whole
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import QqRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.stats.differential.normal_fit import band, plotting_probabilities, quantiles
@@ -24,26 +24,14 @@ COVERED = ("song-wu", "calibrated")
 MIN_PERMUTATIONS = 99
 
 
-def qq(
-    x: Any = None,
-    y: Any = None,
-    group: Any = None,
-    *,
-    method: str | Sequence[str] | None = None,
-    permutations: int = 9999,
-    seed: int = 0,
-    threads: int | None = None,
-    **options: Any,
-) -> Result:
-    """The permuted standardised statistics against the normal, as `kerdaa qq` gives them.
-
-    By default it covers "song-wu" and the strength of "calibrated"; under a design, which song-wu cannot
-    respect, the latter alone. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
-    """
+@takes(QqRequest)
+def qq(request: QqRequest) -> Result:
+    """The permuted standardised statistics against the normal, as `kerdaa qq` gives them."""
+    method, permutations, seed, threads = request.method, request.permutations, request.seed, request.threads
     chosen = settings(method or COVERED, COVERED, permutations, seed)
     require_whole("--permutations", permutations, MIN_PERMUTATIONS)
     with on_threads(threads):
-        study = load_study(Inputs(x=x, y=y, group=group, **options))
+        study = load_study(request)
         require_two_groups(study)
         require_room(study, MATRICES, chosen.permutations)
         c = comparison(study, chosen)

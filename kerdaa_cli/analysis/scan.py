@@ -19,11 +19,12 @@ from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.independence import exchanged_rows, require_samples
 from kerdaa_cli.analysis.settings import Settings, require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
-from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.layouts.sets import read_sets
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Study, Table
 from kerdaa_cli.errors import InputError, listed, require_choice
+from kerdaa_cli.options import takes
+from kerdaa_cli.requests import ScanRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.runtime.work import THREADS, spans
@@ -48,26 +49,19 @@ class Scan:
     exchanged: str
 
 
-def scan(
-    x: Any = None,
-    y: Any = None,
-    group: Any = None,
-    *,
-    by: str = "y",
-    sets: Any = None,
-    permutations: int = 9999,
-    seed: int = 0,
-    threads: int | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    **options: Any,
-) -> Result:
-    """Test each feature of table `by` against the whole of the other table, as `kerdaa scan` does.
-
-    With `group` it tests for a change in the association, and without, for the association. `sets`, a file
-    or a mapping from names to features, are tested in place of single features. The most promising get at
-    least `permutations`, and the others fewer. `options` are the fields of `kerdaa_cli.data.inputs.Inputs`.
-    """
+@takes(ScanRequest)
+def scan(request: ScanRequest) -> Result:
+    """Test each feature of table `by` against the whole of the other table, as `kerdaa scan` does."""
+    group, by, sets, workers, scheduler, permutations, seed, threads = (
+        request.group,
+        request.by,
+        request.sets,
+        request.workers,
+        request.scheduler,
+        request.permutations,
+        request.seed,
+        request.threads,
+    )
     method = "hsic" if group is None else "calibrated"
     chosen = settings(method, [method], permutations, seed)
     require_permutations("scan", chosen.permutations)
@@ -76,7 +70,7 @@ def scan(
     named = None if sets is None else read_sets(sets)
     findings, noun = Findings(), "feature" if named is None else "set"
     with on_threads(threads):
-        study = with_tied_zeros(load_study(Inputs(x=x, y=y, group=group, **options)), by)
+        study = with_tied_zeros(load_study(request), by)
         table = {"x": study.x, "y": second_table(study)}[by]
         require_features(table, f"scan --by {by}")
         if study.groups:

@@ -2,16 +2,18 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kerdaa_cli.errors import InputError, require_choice
+from kerdaa_cli.options import takes_parameters
+from kerdaa_cli.requests import SimulateRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.simulation.model import Draw, Parameter, Scenario
 from kerdaa_cli.simulation.scenarios import SCENARIOS, configure, samples_parameter
@@ -37,23 +39,21 @@ class Simulation(Result):
         return self.metadata.join([table for table in (self.x, self.y) if table is not None])
 
 
-def simulate(
-    scenario: str,
-    *,
-    samples: int | str | Sequence[int] | None = None,
-    effect: float | str | None = None,
-    seed: int = 0,
-    out_dir: str | os.PathLike[str] | None = None,
-    overwrite: bool = False,
-    **parameters: Any,
-) -> Simulation:
+@takes_parameters(SimulateRequest)
+def simulate(request: SimulateRequest) -> Simulation:
     """Draw one study from a scenario, and write x.csv, y.csv and metadata.csv into `out_dir` if it is given.
 
-    `samples` is the size of each group: one number, or one for each. `list_scenarios` gives the scenarios,
-    the meaning of their `effect`, and their further parameters.
+    `list_scenarios` gives the scenarios, the meaning of their `effect`, and their further parameters.
     """
-    setting = configure(scenario, samples=samples, effect=effect, **parameters)
-    seed = int(_SEED.read(seed))
+    scenario, samples, effect, out_dir, overwrite = (
+        request.scenario,
+        request.samples,
+        request.effect,
+        request.out_dir,
+        request.overwrite,
+    )
+    setting = configure(scenario, samples=samples, effect=effect, **request.parameters)
+    seed = int(_SEED.read(request.seed))
     draw = setting.draw(np.random.default_rng(seed))
     x, y, metadata = labelled(draw)
     changed = None

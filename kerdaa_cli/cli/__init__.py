@@ -1,1 +1,1 @@
-"""The command line: one file for each command, shared options, one error boundary."""
+"""The command line: a table of commands, their flags, and one error boundary."""

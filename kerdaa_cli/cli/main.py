@@ -3,17 +3,16 @@
 import os
 import sys
 from collections import Counter
-from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperCommand
 
+from kerdaa_cli.cli.commands import COMMANDS
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.version import __version__
 
-COMMANDS = ("test", "hsic", "ksample", "qq", "pairs", "scan", "inspect", "simulate", "power")
 _ONCE = {
     "--levels": "Join the levels with commas, as in --levels treated,control.",
     "--strata": "Combine the columns into one.",
@@ -35,16 +34,20 @@ class _Command(TyperCommand):
         return rest
 
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for name in COMMANDS:
-    module = import_module(f"kerdaa_cli.cli.commands.{name}")
-    app.command(name, cls=_Command, no_args_is_help=True)(module.command)
+def _app(words: list[str]) -> typer.Typer:
+    """Only a command that is named gets its flags: building them all would take a third of start-up."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name, command in COMMANDS.items():
+        register = app.command(name, cls=_Command, no_args_is_help=True, help="\n\n".join(command.help))
+        register(command.callback if name in words else lambda: None)
+    return app
 
 
 def _version(asked: bool) -> None:
@@ -53,7 +56,6 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
 ) -> None:
@@ -66,7 +68,7 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="kerdaa")
+        _app(sys.argv[1:])(prog_name="kerdaa")
     except InputError as error:
         _fail(2, error.problem, error.remedy)
     except KeyboardInterrupt:

@@ -5,14 +5,14 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 import kerdaa_cli
-from kerdaa_cli.cli.options import FORMATS
+from kerdaa_cli.cli.flags import Output
 from kerdaa_cli.cli.progress import progress_bar
-from kerdaa_cli.errors import require_choice
 from kerdaa_cli.report.facts import losses
 from kerdaa_cli.report.output.files import FIGURES, REPORTS, check_destinations, rendered, write_reports
 from kerdaa_cli.report.output.terminal import to_text
@@ -23,11 +23,9 @@ from kerdaa_cli.results import Result
 FILE_OPTIONS = ("x", "y", "x_distances", "y_distances", "metadata", "sets")
 
 
-def run(function: str, options: dict[str, Any], *, figure: bool = False) -> None:
+def run(function: str, options: dict[str, Any], output: Output, *, figure: bool = False) -> None:
     """Call the public function of that name. With `figure`, --out may also name an image."""
-    options = {name: value for name, value in options.items() if value is not None}
-    style, paths, quiet = options.pop("format"), options.pop("out", []), options.pop("quiet")
-    require_choice("--format", style, FORMATS)
+    style, paths, quiet = output.format, [Path(path) for path in output.out], output.quiet
     inputs = [options[name] for name in FILE_OPTIONS if name in options]
     check_destinations(paths, REPORTS + FIGURES * figure, inputs)
     with progress_bar(shown=not quiet and sys.stderr.isatty()):

@@ -1,39 +1,91 @@
-"""What the user asked to be read. The fields are the input options of every command and function."""
+"""What the user asked to be read: the input options of every command and function."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any, Literal, Protocol
 
-TRANSFORMS = ("auto", "none", "clr", "log", "relative", "hellinger", "scale", "rank")
-METRICS = ("euclidean", "bray-curtis", "jaccard")
-MISSING = ("refuse", "half-min", "zero", "drop-features", "drop-samples")
+from kerdaa_cli.options import Help, Options
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Inputs:
-    """Tables, sample columns and preparation.
+class Array(Protocol):
+    """A NumPy array, a DataFrame or a Series."""
 
-    A table is a path (`-` is standard input), an array with samples in rows, or a DataFrame. A sample
-    column is the name of a column or a vector. `group` and `adjust` may also be several names, or a
-    DataFrame. DataFrames and Series are joined by their index; arrays and lists go by position.
-    """
+    def __array__(self) -> Any: ...
 
-    x: Any = None
-    y: Any = None
-    x_distances: Any = None
-    y_distances: Any = None
-    metadata: Any = None
-    group: Any = None
-    levels: str | Sequence[Any] | None = None
-    where: str | Sequence[str] | Mapping[str, Any] | None = None
-    x_transform: str = "auto"
-    y_transform: str = "auto"
-    x_metric: str = "euclidean"
-    y_metric: str = "euclidean"
-    missing: str = "refuse"
-    min_prevalence: float = 0.0
-    rank: str | None = None
-    subject: Any = None
-    strata: Any = None
-    adjust: Any = None
-    independent: bool = False
+
+# A table is a path (`-` is standard input), an array with samples in rows, or a DataFrame.
+TableLike = str | os.PathLike[str] | Array | Sequence[Any] | None
+# Sample columns are names or vectors. DataFrames and Series are joined by index, and others by position.
+ColumnsLike = str | Array | Sequence[Any] | None
+
+Features = Annotated[TableLike, Help("A table of features. - reads standard input.", "FILE")]
+Distances = Annotated[TableLike, Help("A labelled distance matrix in place of that table.", "FILE")]
+Transform = Annotated[
+    Literal["auto", "none", "clr", "log", "relative", "hellinger", "scale", "rank"],
+    Help("How its values are transformed.", "NAME"),
+]
+Metric = Annotated[
+    Literal["euclidean", "bray-curtis", "jaccard"], Help("How its samples are compared.", "NAME")
+]
+
+
+@dataclass(frozen=True, eq=False)
+class XOptions(Options):
+    x: Features = None
+    _: KW_ONLY
+    x_distances: Distances = None
+    x_transform: Transform = "auto"
+    x_metric: Metric = "euclidean"
+
+
+@dataclass(frozen=True, eq=False)
+class YOptions(XOptions):
+    y: Features = None
+    _: KW_ONLY
+    y_distances: Distances = None
+    y_transform: Transform = "auto"
+    y_metric: Metric = "euclidean"
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs(XOptions):
+    """One table, its sample columns and its preparation."""
+
+    group: Annotated[ColumnsLike, Help("The group column.", "COLUMN", repeatable=True)] = None
+    _: KW_ONLY
+    metadata: Annotated[
+        TableLike, Help("The sample sheet. Without it, columns are looked up in X, then Y.", "FILE")
+    ] = None
+    levels: Annotated[
+        str | Sequence[Any] | None, Help("The groups to use, in order. Signs are A - B.", "A,B")
+    ] = None
+    where: Annotated[
+        str | Sequence[str] | Mapping[str, Any] | None,
+        Help("Keep these samples.", "COLUMN=VALUE", repeatable=True),
+    ] = None
+    missing: Annotated[
+        Literal["refuse", "half-min", "zero", "drop-features", "drop-samples"],
+        Help("What to do with missing cells.", "POLICY"),
+    ] = "refuse"
+    min_prevalence: Annotated[
+        float, Help("Drop features that are non-zero in a smaller share of samples.", "SHARE")
+    ] = 0.0
+    rank: Annotated[str | None, Help("Pick or sum to one taxonomic rank, such as genus.", "RANK")] = None
+    subject: Annotated[
+        ColumnsLike, Help("The column that says which samples come from one subject.", "COLUMN")
+    ] = None
+    independent: Annotated[bool, Help("Treat samples as independent although a subject column repeats.")] = (
+        False
+    )
+    strata: Annotated[
+        ColumnsLike, Help("Permute only within these batches, sites or matched sets.", "COLUMN")
+    ] = None
+    adjust: Annotated[
+        ColumnsLike, Help("Covariates to project out, such as age,sex.", "COLUMNS", repeatable=True)
+    ] = None
+
+
+@dataclass(frozen=True, eq=False)
+class PairedInputs(Inputs, YOptions):
+    """Two tables of the same samples."""

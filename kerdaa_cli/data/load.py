@@ -121,7 +121,7 @@ def _open_tables(inputs: Inputs) -> dict[str, Sheet]:
     sheets: dict[str, Sheet] = {}
     files: dict[str, Sheet] = {}
     for key in ("x", "x_distances", "y", "y_distances", "metadata"):
-        if (value := getattr(inputs, key)) is not None:
+        if (value := getattr(inputs, key, None)) is not None:
             sheet = files.get(str(value)) if is_path(value) else None
             sheets[key] = sheet or open_sheet(value, key, ragged=key == "metadata")
             if is_path(value):

@@ -8,13 +8,12 @@ import numpy as np
 
 from kerdaa_cli.data.formats.cells import as_text
 from kerdaa_cli.data.formats.sheet import Sheet, from_memory
-from kerdaa_cli.data.inputs import METRICS, MISSING, TRANSFORMS, Inputs
-from kerdaa_cli.errors import InputError, require_choice
+from kerdaa_cli.data.inputs import Inputs, PairedInputs
+from kerdaa_cli.errors import InputError
 
 
 def check_options(inputs: Inputs) -> None:
-    """Refuse option values that do not exist or do not go together."""
-    require_choice("--missing", inputs.missing, MISSING)
+    """Refuse option values that do not go together."""
     if not isinstance(inputs.min_prevalence, Real) or not 0 <= inputs.min_prevalence <= 1:
         raise InputError(
             f"--min-prevalence cannot be {inputs.min_prevalence}.", "Give a share from 0 to 1, such as 0.1."
@@ -23,13 +22,11 @@ def check_options(inputs: Inputs) -> None:
         raise InputError("There is no X table.", "Pass --x or --x-distances.")
     if inputs.subject is not None and inputs.independent:
         raise InputError("--subject and --independent contradict each other.", "Pass one of them.")
-    tables = (inputs.x, inputs.y, inputs.x_distances, inputs.y_distances, inputs.metadata)
+    tables = [getattr(inputs, key, None) for key in ("x", "y", "x_distances", "y_distances", "metadata")]
     if sum(isinstance(table, str) and table == "-" for table in tables) > 1:
         raise InputError("Only one table can come from standard input.", "Pass the others as files.")
-    for side in "xy":
+    for side in "xy" if isinstance(inputs, PairedInputs) else "x":
         transform, metric = getattr(inputs, f"{side}_transform"), getattr(inputs, f"{side}_metric")
-        require_choice(f"--{side}-transform", transform, TRANSFORMS)
-        require_choice(f"--{side}-metric", metric, METRICS)
         if getattr(inputs, f"{side}_distances") is not None:
             if getattr(inputs, side) is not None:
                 raise InputError(f"--{side} and --{side}-distances are both given.", "Pass one of them.")

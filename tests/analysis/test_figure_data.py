@@ -5,13 +5,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from kerdaa_cli.analysis import figure_data
 from kerdaa_cli.analysis.figure_data import association_axes, ordination
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 
 
 def study_of(**inputs):
     plain = {f"{side}_transform": "none" for side in "xy" if side in inputs}
-    return load_study(Inputs(**inputs, **plain))
+    return load_study(PairedInputs(**inputs, **plain))
 
 
 def axes_of(**inputs):

@@ -90,7 +90,7 @@ def test_a_covariate_is_projected_out(study):
     ("options", "message"),
     [
         ({"top": -1}, "--top cannot be -1"),
-        ({"permutations": 0}, "no p-value without permutations"),
+        ({"permutations": 0}, "--permutations cannot be 0"),
         ({"workers": 0}, "--workers cannot be 0"),
         ({"x_metric": "jaccard"}, "pairs needs features"),
     ],

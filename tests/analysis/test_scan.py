@@ -122,7 +122,7 @@ def test_only_the_whole_table_may_be_distances(study):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"by": "z"}, '--by cannot be "z"'), ({"permutations": 0}, "without permutations")],
+    [({"by": "z"}, '--by cannot be "z"'), ({"permutations": 0}, "--permutations cannot be 0")],
 )
 def test_bad_options_are_refused(study, options, message):
     with pytest.raises(kerdaa.InputError, match=message):

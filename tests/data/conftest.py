@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import InputError
 
@@ -30,7 +30,7 @@ def sheet():
 
 @pytest.fixture
 def load():
-    return lambda **options: load_study(Inputs(**options))
+    return lambda **options: load_study(PairedInputs(**options))
 
 
 @pytest.fixture

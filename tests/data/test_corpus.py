@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kerdaa_cli.data.frames import read_table
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import InputError
 
@@ -24,7 +24,7 @@ def cases(expect):
 def load(forms, case):
     paths = {key: case[key] and forms / case[key] for key in ("x", "y", "metadata")}
     rank = case["options"][1] if case.get("options") else None
-    return load_study(Inputs(**paths, group=case["group"], rank=rank))
+    return load_study(PairedInputs(**paths, group=case["group"], rank=rank))
 
 
 @cases("same")
@@ -67,7 +67,7 @@ def test_a_faulty_file_is_refused_by_name(forms, case):
 def public(studies, name, x="genera.tsv", **options):
     folder = studies / name
     paths = {"x": folder / x, "y": folder / "mtb.tsv", "metadata": folder / "metadata.tsv"}
-    return load_study(Inputs(**paths, **{"group": "Study.Group", **options}))
+    return load_study(PairedInputs(**paths, **{"group": "Study.Group", **options}))
 
 
 def test_public_studies_load_as_they_are(studies):

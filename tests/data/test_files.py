@@ -140,10 +140,11 @@ def test_read_table_is_oriented_by_known_samples(save, counts):
 def test_text_and_arrays_import_nothing_heavy(save, amounts):
     program = f"""
 import sys, numpy
-from kerdaa_cli.data.load import Inputs, load_study
-load_study(Inputs(x=numpy.eye(6) + 1, group=[0, 1] * 3))
+from kerdaa_cli.data.inputs import PairedInputs
+from kerdaa_cli.data.load import load_study
+load_study(PairedInputs(x=numpy.eye(6) + 1, group=[0, 1] * 3))
 assert "pyarrow" not in sys.modules
-load_study(Inputs(x={str(save(amounts))!r}))
+load_study(PairedInputs(x={str(save(amounts))!r}))
 print([name for name in ("pandas", "scipy", "h5py") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.samples.subset import select
 from tests.data import writers
@@ -159,7 +159,7 @@ def test_repeated_subjects_need_a_decision(load, refusal, counts, sheet, name):
     options = {"x": counts, "metadata": sheet, "group": "arm"}
     assert f"--subject {name}, or --independent" in refusal(**options)
     assert f"--subject {name}" in refusal(x=counts.join(sheet[[name, "arm"]]), group="arm")
-    assert f"--subject {name}" in load_study(Inputs(**options), check_subjects=False).notes[0]
+    assert f"--subject {name}" in load_study(PairedInputs(**options), check_subjects=False).notes[0]
     assert load(**options, subject=name).subject.sizes.tolist() == [2] * 6
     assert load(**options, independent=True).subject is None
     assert len(load(**options, where={"arm": "a"}).ids) == 6

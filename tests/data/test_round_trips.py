@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from kerdaa_cli.data.formats.bulk import read_rows
 from kerdaa_cli.data.formats.cells import read_cells
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import InputError
 from tests.data.writers import WRITERS
@@ -51,7 +51,7 @@ def test_a_table_reads_back_the_same(tmp_path_factory, layout, frame):
     path = tmp_path_factory.getbasetemp() / "round_trip"
     path.write_bytes(WRITERS[layout](frame))
     arm = pd.DataFrame({"arm": np.arange(len(frame)) % 2}, frame.index.rename("sample"))
-    study = load_study(Inputs(x=path, metadata=arm.iloc[::-1], group="arm", x_transform="none"))
+    study = load_study(PairedInputs(x=path, metadata=arm.iloc[::-1], group="arm", x_transform="none"))
     assert study.ids == tuple(sorted(frame.index))
     assert study.dropped == ()
     assert sorted(study.x.features) == sorted(frame.columns)
@@ -120,7 +120,7 @@ def damaged(data, rng, copies):
 
 def assert_sound_or_refused(**options):
     with suppress(InputError):
-        study = load_study(Inputs(**options))
+        study = load_study(PairedInputs(**options))
         assert np.isfinite(study.x.values).all()
         assert len(study.x.values) == len(study.ids) == len(study.groups[0].codes)
 

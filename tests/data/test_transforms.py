@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import rankdata, zscore
 
-from kerdaa_cli.data.inputs import Inputs
+from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from tests.data import writers
 
@@ -70,7 +70,7 @@ def test_auto(load, counts, change, expected):
 
 
 def test_auto_follows_the_command_and_the_metric_but_no_filter(load, counts):
-    assert load_study(Inputs(x=counts), composition="hellinger").x.transform == "hellinger"
+    assert load_study(PairedInputs(x=counts), composition="hellinger").x.transform == "hellinger"
     assert load(x=counts, x_metric="bray-curtis").x.transform == "relative"
     table = load(x=counts, min_prevalence=1).x
     assert (table.transform, table.features) == ("clr", tuple(counts.columns[1:]))

@@ -3,6 +3,7 @@ import html
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -137,7 +138,7 @@ def test_the_methods_say_when_reads_were_dropped():
 def test_every_method_and_transform_has_its_words():
     assert set(analyses.DIFFERENTIAL) == set(METHODS)
     assert set(analyses.DEPENDENCE) == set(K_SAMPLE)
-    assert set(TRANSFORMS) == set(inputs.TRANSFORMS) - {"auto"}
+    assert set(TRANSFORMS) == set(get_args(get_args(inputs.Transform)[0])) - {"auto"}
 
 
 @pytest.mark.parametrize(("found", "listed"), [(3, 20), (47, 47), (400, 300)])

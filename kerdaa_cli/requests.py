@@ -1,0 +1,139 @@
+"""What each public function, and so each command, can be asked. Importing this loads no NumPy."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Annotated, Any, Literal
+
+from kerdaa_cli.data.inputs import Inputs, PairedInputs
+from kerdaa_cli.options import Help, Options
+
+TestMethod = Literal["calibrated", "song-wu", "dcoxs"]
+QqMethod = Literal["song-wu", "calibrated"]
+HsicMethod = Literal["hsic", "dcorr", "mgc", "kmerf"]
+KsampleMethod = Literal[HsicMethod, "permanova", "manova", "anova"]
+
+METHOD = Help("The first one gives the headline p-value.", "NAME", repeatable=True)
+Pairwise = Annotated[bool, Help("Also compare every two groups, with Holm's correction.")]
+Seed = Annotated[int, Help("The same seed gives the same result.", "N", least=0)]
+Threads = Annotated[
+    int | None, Help("By default, the cores that the scheduler or container grants.", "N", least=1)
+]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Resampling(Options):
+    permutations: Annotated[int, Help("How many times to permute.", "N", least=1)] = 9999
+    seed: Seed = 0
+    threads: Threads = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Approximable(Resampling):
+    permutations: Annotated[
+        int,
+        Help(
+            "How many times to permute. 0 asks for an approximation, where the method has one.", "N", least=0
+        ),
+    ] = 9999
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cluster(Options):
+    workers: Annotated[int | None, Help("Local worker processes, which share the threads.", "N", least=1)] = (
+        None
+    )
+    scheduler: Annotated[str | None, Help("A Dask scheduler to run on. Needs the dask extra.", "ADDRESS")] = (
+        None
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DifferenceRequest(Approximable, PairedInputs):
+    method: Annotated[TestMethod | Sequence[TestMethod], METHOD] = "calibrated"
+    pairwise: Pairwise = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class IndependenceRequest(Approximable, PairedInputs):
+    method: Annotated[HsicMethod | Sequence[HsicMethod], METHOD] = "hsic"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KsampleRequest(Approximable, Inputs):
+    method: Annotated[KsampleMethod | Sequence[KsampleMethod], METHOD] = "hsic"
+    pairwise: Pairwise = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class QqRequest(Resampling, PairedInputs):
+    permutations: Annotated[int, Help("How many times to permute: 99 or more.", "N", least=99)] = 9999
+    method: Annotated[
+        QqMethod | Sequence[QqMethod] | None,
+        Help(
+            "Whose statistic to check. By default, all that can respect the design.", "NAME", repeatable=True
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairsRequest(Cluster, Resampling, PairedInputs):
+    top: Annotated[
+        int, Help("Report this many pairs, or all for 0. All are tested either way.", "N", least=0)
+    ] = 1000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScanRequest(Cluster, Resampling, PairedInputs):
+    by: Annotated[
+        Literal["x", "y"],
+        Help("The table whose features are tested, each against the whole of the other.", "x|y"),
+    ] = "y"
+    sets: Annotated[
+        str | os.PathLike[str] | Mapping[Any, Iterable[Any]] | None,
+        Help("Test these feature sets: a GMT file, or set and feature columns.", "FILE"),
+    ] = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class InspectRequest(PairedInputs):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class ScenarioRequest(Options):
+    scenario: Annotated[str, Help("One of those that `kerdaa simulate --list` shows.")]
+    _: KW_ONLY
+    samples: Annotated[
+        int | str | Sequence[Any] | None,
+        Help("The size of each group, or one for each, as 30/70.", "N", repeatable=True),
+    ] = None
+    effect: Annotated[
+        float | str | Sequence[Any] | None, Help("The scenario's effect.", "SIZE", repeatable=True)
+    ] = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    seed: Seed = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SimulateRequest(ScenarioRequest):
+    out_dir: Annotated[
+        str | os.PathLike[str] | None, Help("The folder for x.csv, y.csv and metadata.csv.", "DIR")
+    ] = None
+    overwrite: Annotated[bool, Help("Replace those files if they exist.")] = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PowerRequest(Cluster, ScenarioRequest):
+    method: Annotated[
+        str | Sequence[str] | None, Help("Any method of test, hsic or ksample.", "NAME", repeatable=True)
+    ] = None
+    question: Annotated[
+        Literal["test", "hsic", "ksample"] | None, Help("By default, the scenario's own.", "NAME")
+    ] = None
+    datasets: Annotated[int, Help("Simulated data sets for each row.", "N", least=1)] = 200
+    alpha: Annotated[float, Help("Reject at this p-value or below.", "LEVEL")] = 0.05
+    permutations: Annotated[
+        int | None, Help("For each data set. By default 20/alpha - 1, so 399.", "N", least=0)
+    ] = None
+    threads: Threads = None
