@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 
 from kerdaa_cli.analysis.settings import Settings
-from kerdaa_cli.data.limits import require_memory
 from kerdaa_cli.data.study import Factor, Study, Table
 from kerdaa_cli.errors import InputError, listed
+from kerdaa_cli.runtime.memory import require_memory
 from kerdaa_cli.stats.adjustment.covariates import basis, residuals
 from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.points import Points, measured

@@ -9,7 +9,6 @@ from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_g
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.settings import require_permutations, settings
 from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
-from kerdaa_cli.data.limits import require_memory
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Table
 from kerdaa_cli.errors import InputError, require_whole
@@ -17,6 +16,7 @@ from kerdaa_cli.options import takes
 from kerdaa_cli.requests import PairsRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.runtime.memory import require_memory
 from kerdaa_cli.runtime.work import THREADS, spans
 from kerdaa_cli.runtime.workers import distribute, require_workers
 from kerdaa_cli.stats.adjustment.partial_ranks import Rankable

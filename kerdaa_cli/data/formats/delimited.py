@@ -14,9 +14,10 @@ from kerdaa_cli.data.formats.bulk import read_rows
 from kerdaa_cli.data.formats.cells import WORD, read_cell
 from kerdaa_cli.data.formats.sheet import Sheet
 from kerdaa_cli.data.layouts.headings import FEATURE_HEADING, ID_HEADING, SAMPLE_HEADING
-from kerdaa_cli.data.limits import require_cells, require_memory
+from kerdaa_cli.data.limits import require_cells
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
+from kerdaa_cli.runtime.memory import require_memory
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 # Stands between the cells of a row once its quotes are gone. No text holds it.
