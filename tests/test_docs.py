@@ -25,7 +25,7 @@ class Cluster(distributed.LocalCluster):
     def __init__(self, **job):
         super().__init__(n_workers=1, processes=False, host="tcp://127.0.0.1", dashboard_address=None)
     def scale(self, n=None, jobs=None):
-        return super().scale(1)
+        return super().scale(1 if jobs else n)  # closing retires the workers with scale(0)
 sys.modules["dask_jobqueue"] = types.SimpleNamespace(SLURMCluster=Cluster)
 """
 
@@ -75,7 +75,9 @@ def test_shell_examples(page, example, request):
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_python_examples(page, example):
     script = "".join(blocks(page, "python"))
-    run(example, sys.executable, "-c", LOCAL_SLURM * ("SLURMCluster" in script) + script)
+    if "SLURMCluster" in script:
+        script = f"{LOCAL_SLURM}{script}assert not cluster.workers"
+    run(example, sys.executable, "-c", script)
 
 
 def test_the_snakemake_rule(example):
