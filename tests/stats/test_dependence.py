@@ -9,6 +9,7 @@ from scipy.stats import f_oneway, multiscale_graphcorr
 from kerdaa_cli.stats.dependence.dispersion import dispersion
 from kerdaa_cli.stats.dependence.f_tests import anova, manova
 from kerdaa_cli.stats.dependence.hsic import dcorr, hsic, unit_kernel
+from kerdaa_cli.stats.dependence.kmerf import kmerf
 from kerdaa_cli.stats.dependence.mgc import mgc
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.dependence.pearson3 import moments
@@ -127,6 +128,22 @@ def test_mgc_equals_scipy_for_each_permutation(kind):
     assert_allclose(found.outcome.null, [e.statistic for e in expected], atol=1e-10)
     if kind == "circle":
         assert list(found.scale) == list(expected[0].mgc_dict["opt_scale"]) != [40, 40]
+
+
+@pytest.mark.parametrize("targets", [7, 120])
+def test_kmerf_does_not_depend_on_the_order_of_the_columns(targets):
+    rng = np.random.default_rng(0)
+    x, y = np.log1p(rng.poisson(1, (40, 12))), np.log1p(rng.poisson(1, (40, targets)))
+    x[:, 0] = x[:, 1]
+
+    def fitted(columns, others):
+        tables = (Points(t - t.mean(axis=1, keepdims=True)) for t in (x[:, columns], y[:, others]))
+        outcome, importances, _ = kmerf(Pairing(*tables, Design(40, 99)))
+        return outcome.statistic, outcome.p_value, *importances[np.argsort(columns)]
+
+    assert fitted(np.arange(12)[::-1], rng.permutation(targets)) == pytest.approx(
+        fitted(np.arange(12), np.arange(targets))
+    )
 
 
 def test_the_tiled_moments_equal_the_plain_ones(monkeypatch):

@@ -21,6 +21,7 @@ from kerdaa_cli.stats.permutation.pvalues import Outcome
 
 TREES = 200
 MAX_TARGETS = 100  # every node of every tree stores one mean for each
+EQUAL_KEYS = 1e-13  # of the largest: within rounding
 SPLIT_STRATUM = 4  # a smaller stratum stays whole, or its half would leave nothing to permute
 
 
@@ -37,7 +38,10 @@ def kmerf(pairing: Pairing) -> tuple[Outcome, np.ndarray, Pairing]:
             "Use --method hsic.",
         )
     x = _standardised(pairing.x.values, axis=0)  # the trees work in single precision, with fixed tolerances
-    targets = _standardised(_targets(pairing.y.take(pairing.observed[fit])), axis=None)
+    order, kinds = _by_content(x)
+    x = x[:, order].astype(np.float32)
+    # Single precision sheds the last bits, which depend on the order of a sum and would break ties.
+    targets = _standardised(_targets(pairing.y.take(pairing.observed[fit])), axis=None).astype(np.float32)
     forest = RandomForestRegressor(
         TREES,
         max_features="sqrt",
@@ -49,7 +53,20 @@ def kmerf(pairing: Pairing) -> tuple[Outcome, np.ndarray, Pairing]:
     rest = replace(
         pairing.take(test), table=Points(distances, "distances", f"{pairing.x.name}, in kmerf's forest")
     )
-    return replace(dcorr(rest), kernel="forest"), forest.feature_importances_, rest
+    importances = np.bincount(kinds[order], forest.feature_importances_) / np.bincount(kinds)
+    return replace(dcorr(rest), kernel="forest"), importances[kinds], rest
+
+
+def _by_content(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An order of the columns that follows from their values alone, and a code that equal columns share.
+
+    The trees draw features by their place, so the order of a file's columns would change the forest.
+    """
+    keys = np.random.default_rng(0).normal(size=len(values)) @ values
+    order = np.argsort(keys)
+    kinds = np.empty(len(keys), dtype=int)
+    kinds[order] = np.cumsum(np.diff(keys[order], prepend=keys[order[0]]) > EQUAL_KEYS * np.abs(keys).max())
+    return order, kinds
 
 
 def _held_out(pairing: Pairing, rng: np.random.Generator) -> np.ndarray:
@@ -72,8 +89,10 @@ def _held_out(pairing: Pairing, rng: np.random.Generator) -> np.ndarray:
 
 
 def _targets(y: Points) -> np.ndarray:
-    if y.has_features and y.values.shape[1] <= MAX_TARGETS:
-        return y.values
+    if y.has_features:
+        y = replace(y, values=y.values[:, _by_content(y.values)[0]])
+        if y.values.shape[1] <= MAX_TARGETS:
+            return y.values
     return principal_coordinates(y, MAX_TARGETS)[0]
 
 
