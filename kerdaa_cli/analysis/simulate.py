@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kerdaa_cli.data.formats.paths import from_home
 from kerdaa_cli.errors import InputError, require_choice
 from kerdaa_cli.options import takes_parameters
 from kerdaa_cli.requests import SimulateRequest
@@ -60,7 +61,7 @@ def simulate(request: SimulateRequest) -> Simulation:
     if y is not None and draw.changed_pairs is not None:
         changed = tuple((x.columns[i], y.columns[j]) for i, j in draw.changed_pairs)
     tables = {"x": x, "y": y, "metadata": metadata}
-    files = {} if out_dir is None else _write(tables, Path(out_dir), overwrite)
+    files = {} if out_dir is None else _write(tables, Path(from_home(str(out_dir))), overwrite)
     paths = {name: str(path) for name, path in files.items()}
     rows = [
         {"table": name, "path": paths.get(name), "samples": len(table), "columns": table.shape[1]}

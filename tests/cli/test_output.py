@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import resource
 from importlib.resources import files
 
 import jsonschema
@@ -80,6 +81,39 @@ def test_files_hold_what_standard_output_does(kerdaa, example):
     assert run.err == ""
     assert (example / "a.json").read_text() == run.out
     assert (example / "a.TSV").read_text() == kerdaa(f"test {QUICK} --format tsv").out
+
+
+def test_a_read_only_file_is_kept(kerdaa, example):
+    (example / "a.json").write_text("kept")
+    (example / "a.json").chmod(0o444)
+    run = kerdaa(f"test {QUICK} --out a.json")
+    assert (run.status, (example / "a.json").read_text()) == (2, "kept")
+    assert "a.json is read-only" in run.err
+
+
+def test_a_report_keeps_the_mode_of_the_file_that_it_replaces(kerdaa, example):
+    (example / "a.json").touch(0o600)
+    assert kerdaa(f"test {QUICK} --out a.json --format json").out == (example / "a.json").read_text()
+    assert (example / "a.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_failed_write_names_its_file_and_leaves_nothing(kerdaa, example):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
+    try:
+        run = kerdaa(f"test {QUICK} --out a.json")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert (run.status, run.err) == (1, "error: a.json could not be written: File too large.\n")
+    assert sorted(path.name for path in example.iterdir()) == ["metab.csv", "taxa.csv"]
+
+
+def test_a_tilde_is_the_home_folder(kerdaa, example, monkeypatch):
+    (example / "home").mkdir()
+    monkeypatch.setenv("HOME", str(example / "home"))
+    assert kerdaa(f"test {QUICK} --out=~/a.json").status == 0
+    assert kerdaa("simulate groups --out-dir=~/study").status == 0
+    assert sorted(path.name for path in (example / "home").iterdir()) == ["a.json", "study"]
 
 
 def test_what_is_dropped_is_counted_on_screen_and_in_the_report(kerdaa):
