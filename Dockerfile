@@ -14,6 +14,7 @@ RUN python3 -m venv /opt/kerdaa \
 
 FROM ${BASE}
 COPY --from=build /opt/kerdaa /opt/kerdaa
+COPY container/kerdaa /opt/kerdaa/bin/kerdaa
 ENV PATH=/opt/kerdaa/bin:$PATH
 WORKDIR /data
 USER 65534

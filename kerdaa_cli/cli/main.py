@@ -1,6 +1,9 @@
 """The `kerdaa` command and its one error boundary."""
 
+import codecs
+import logging
 import os
+import signal
 import sys
 from collections import Counter
 from typing import Annotated, Any, NoReturn
@@ -9,8 +12,11 @@ import typer
 from typer.core import TyperCommand
 
 from kerdaa_cli.cli.commands import COMMANDS
+from kerdaa_cli.cli.plain_symbols import spelled_out
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.report.text import printable
+from kerdaa_cli.runtime.memory import require_memory
+from kerdaa_cli.runtime.process import own_process
 from kerdaa_cli.version import __version__
 
 _ONCE = {
@@ -32,6 +38,10 @@ class _Command(TyperCommand):
                     _ONCE.get(option.opts[0], "Pass it once."),
                 )
         return rest
+
+    def invoke(self, ctx: Any) -> Any:
+        require_memory(0, "kerdaa itself")  # a library that finds no room to load can hang or abort
+        return super().invoke(ctx)
 
 
 def _app(words: list[str]) -> typer.Typer:
@@ -63,10 +73,21 @@ def _root(
 
 
 def main() -> None:
-    """Exit 0 whatever the p-value, 2 for bad usage or input, 1 for any other failure, 130 after Ctrl-C."""
+    """The `kerdaa` program: it sets up its process, and answers the command line."""
+    own_process()
+    # A scheduler ends a job with SIGTERM. As an exception, it stops the workers and removes the drafts.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if not os.environ.get("KERDAA_DEBUG"):
+        logging.disable()  # libraries log the tracebacks of failures that `answer` puts into words
+    codecs.register_error("spelled_out", spelled_out)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+            reconfigure(errors="spelled_out")
+    answer()
+
+
+def answer() -> None:
+    """Exit 0 whatever the p-value, 2 for bad usage or input, 1 for any other failure, 130 after Ctrl-C."""
     try:
         _app(sys.argv[1:])(prog_name="kerdaa")
     except InputError as error:

@@ -1,67 +1,106 @@
-"""The memory that this process may use."""
+"""The memory that this process may use, and refusing a job that would not fit in it.
 
+Most limits count the pages in use. `ulimit -v` counts addresses, of which libraries and threads reserve far
+more than they use.
+"""
+
+import mmap
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from kerdaa_cli.errors import InputError
+from kerdaa_cli.runtime.cgroups import memory_quotas
+from kerdaa_cli.runtime.work import THREADS
+
+MIB = 1 << 20
 
 
-def require_memory(needed_bytes: int, job: str) -> None:
-    """Refuse a job that cannot fit in memory."""
-    available, setter = memory_limit()
-    if needed_bytes > available:
-        raise InputError(
-            f"{job} needs about {in_units(needed_bytes)} of memory, and {setter} allows {in_units(available)}.",
-            "Use fewer samples or features, or run it with more memory.",
-        )
+class Size(NamedTuple):
+    resident: int
+    addresses: int
 
 
-@cache
-def memory_limit() -> tuple[int, str]:
-    """The tightest limit in bytes, and what sets it."""
-    return min(
-        [*_system_limits(), *cgroup_limits(Path("/")), *_slurm_limits()], default=(sys.maxsize, "Python")
-    )
+@dataclass(frozen=True)
+class Limit:
+    size: int
+    setter: str
+    counts_addresses: bool = False
+
+    def of(self, *sizes: Size) -> int:
+        """How much of this limit they take."""
+        return sum(size.addresses if self.counts_addresses else size.resident for size in sizes)
 
 
-def cgroup_limits(root: Path) -> Iterator[tuple[int, str]]:
-    """The limits of this process's control groups and of all their parents, in version 1 or 2."""
-    with suppress(OSError, ValueError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, path = line.split(":", 2)
-            if controllers and "memory" not in controllers.split(","):
-                continue
-            folder, file = (controllers, "memory.limit_in_bytes") if controllers else ("", "memory.max")
-            group = PurePosixPath(path.lstrip("/"))
-            for level in (group, *group.parents):
-                with suppress(OSError, ValueError):  # absent, or "max"
-                    limit = int((root / "sys/fs/cgroup" / folder / level / file).read_text())
-                    yield limit, "the container's or scheduler's limit"
+# What a library adds when it loads, on Linux. Any command may still load these, whatever its methods.
+LIBRARIES = {
+    "numpy": Size(30 * MIB, 100 * MIB),
+    "pyarrow": Size(45 * MIB, 135 * MIB),
+    "scipy.special": Size(15 * MIB, 75 * MIB),
+    "scipy.stats": Size(45 * MIB, 70 * MIB),
+    "matplotlib": Size(45 * MIB, 50 * MIB),
+}
+THREAD = Size(4 * MIB, (8 + 32 + 64) * MIB)  # its stack, its BLAS buffer and its malloc arena
+WORKER_BYTES = 110 * MIB  # a Python with NumPy, SciPy and kerdaa
+THREADS_SHARE = 1 / 4  # of a limit, by default: the rest is for the data
 
 
-def _system_limits() -> Iterator[tuple[int, str]]:
+def require_memory(needed_bytes: int, job: str, *, workers: int = 0) -> None:
+    """Refuse a job that cannot fit in memory.
+
+    `needed_bytes` is what the job will allocate at its peak, on all threads or local workers together. What
+    the process holds already is added here, and so is what libraries, threads and workers take themselves.
+    """
+    to_load = [size for name, size in LIBRARIES.items() if name not in sys.modules]
+    own = [held(), *to_load, *[THREAD] * THREADS.get()]
+    for limit in sorted(limits(), key=lambda limit: limit.size):
+        if workers and limit.counts_addresses:
+            continue  # each worker has that many addresses to itself, and needs fewer than this process
+        total = needed_bytes + workers * WORKER_BYTES + limit.of(*own)
+        if total > limit.size:
+            raise InputError(
+                f"{job} needs about {in_units(total)} of memory, "
+                f"and {limit.setter} allows {in_units(limit.size)}.",
+                f"Use fewer samples, features or {'--workers' if workers else '--threads'}, "
+                "or run it with more memory.",
+            )
+
+
+def affordable_threads() -> int:
+    """How many threads the limits leave room for."""
+    return max(min((int(THREADS_SHARE * x.size / x.of(THREAD)) for x in limits()), default=sys.maxsize), 1)
+
+
+def held() -> Size:
+    """What this process takes now. Only Linux tells."""
+    try:
+        addresses, resident = Path("/proc/self/statm").read_bytes().split()[:2]
+    except OSError:
+        return Size(0, 0)
+    return Size(int(resident) * mmap.PAGESIZE, int(addresses) * mmap.PAGESIZE)
+
+
+def limits() -> Iterator[Limit]:
     if sys.platform != "win32":
         import resource
 
-        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), "this machine"
-        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if limit != resource.RLIM_INFINITY:
-            yield limit, "the address-space limit (ulimit -v)"
+        yield Limit(os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE, "this machine")
+        if (size := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+            yield Limit(size, "the address-space limit (ulimit -v)", counts_addresses=True)
+    for size in memory_quotas():
+        yield Limit(size, "the container's or scheduler's limit")
+    cpus = _number("SLURM_CPUS_ON_NODE") or _number("SLURM_CPUS_PER_TASK") or 1
+    if megabytes := _number("SLURM_MEM_PER_NODE") or _number("SLURM_MEM_PER_CPU") * cpus:
+        yield Limit(megabytes * MIB, "the SLURM allocation")
 
 
-def _slurm_limits() -> Iterator[tuple[int, str]]:
-    def number(variable: str) -> int:
-        value = os.environ.get(variable, "")
-        return int(value) if value.isdecimal() else 0
-
-    cpus = number("SLURM_CPUS_ON_NODE") or number("SLURM_CPUS_PER_TASK") or 1
-    if megabytes := number("SLURM_MEM_PER_NODE") or number("SLURM_MEM_PER_CPU") * cpus:
-        yield megabytes * 2**20, "the SLURM allocation"
+def _number(variable: str) -> int:
+    value = os.environ.get(variable, "")
+    return int(value) if value.isdecimal() else 0
 
 
 def in_units(count: int) -> str:
-    return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / 2**20:,.0f} MiB"
+    return f"{count / 2**30:,.1f} GiB" if count >= 2**30 else f"{count / MIB:,.0f} MiB"

@@ -6,12 +6,11 @@ same to the last bit on any number of threads.
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Event
 from typing import Any, TypeVar
-
-import numpy as np
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -19,10 +18,12 @@ Watcher = Callable[[str, int, int], None]
 
 THREADS: ContextVar[int] = ContextVar("threads", default=1)
 WATCHER: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_ABANDONED: ContextVar[Event | None] = ContextVar("abandoned", default=None)  # in a pool's threads
 
-# glibc hands every large temporary back to the system, and faulting it in again takes longer than the
-# arithmetic on it. Freeing one untouched block makes it keep blocks up to that size for reuse.
-np.empty(31 << 20, dtype=np.uint8)
+
+class WorkersKeepDying(OSError):
+    def __str__(self) -> str:
+        return "One task has lost its worker several times. Give each worker more memory, or use fewer."
 
 
 @contextmanager
@@ -43,21 +44,29 @@ def spans(total: int, size: int, start: int = 0) -> list[slice]:
 
 def run(task: Callable[[Item], Value], items: Sequence[Item], label: str = "") -> Iterator[Value]:
     """The task's value for each item, in order. With a label, the watcher hears of each one."""
-    watcher = WATCHER.get() if label else None
     threads = min(THREADS.get(), len(items))
-    values = _threaded(task, items, threads) if threads > 1 else map(task, items)
+    return watched(_threaded(task, items, threads) if threads > 1 else map(task, items), len(items), label)
+
+
+def watched(values: Iterator[Value], total: int, label: str) -> Iterator[Value]:
+    """The same values, with progress. Within a task, they end once nobody waits for that task."""
+    watcher, abandoned = WATCHER.get() if label else None, _ABANDONED.get()
     for done, value in enumerate(values, start=1):
+        if abandoned and abandoned.is_set():
+            raise CancelledError
         if watcher:
-            watcher(label, done, len(items))
+            watcher(label, done, total)
         yield value
 
 
 def _threaded(task: Callable[[Item], Value], items: Sequence[Item], threads: int) -> Iterator[Value]:
-    # A short queue bounds both the memory held and the wait after Ctrl-C.
-    pool = ThreadPoolExecutor(threads)
+    abandoned = Event()
+    pool = ThreadPoolExecutor(threads, initializer=_ABANDONED.set, initargs=(abandoned,))
     try:
+        # A short queue bounds the memory held.
         yield from in_order(lambda item: pool.submit(task, item), items, lambda: 2 * threads + 1)
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

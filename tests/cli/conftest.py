@@ -5,7 +5,7 @@ from shutil import copy
 
 import pytest
 
-from kerdaa_cli.cli.main import main
+from kerdaa_cli.cli.main import answer
 
 EXAMPLE = Path(__file__).parents[2] / "example_data"
 
@@ -33,7 +33,7 @@ def kerdaa(capsys, monkeypatch):
     def run(line, *words):
         monkeypatch.setattr(sys, "argv", ["kerdaa", *line.split(), *map(str, words)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            answer()
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run

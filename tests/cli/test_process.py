@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +66,20 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_exits_130(example):
     os.close(screen)
     assert run.returncode == 130
     assert not (example / "a.json").exists()
+
+
+def test_a_terminal_without_unicode_gets_plain_symbols(example):
+    (example / "β−2 × 菌.csv").write_bytes((example / "metab.csv").read_bytes())
+    words = [*KERDAA, *TEST[:4], "β−2 × 菌.csv", *TEST[5:], "--permutations=99"]
+    out = subprocess.check_output(words, env={**os.environ, "PYTHONIOENCODING": "ascii"}, text=True)
+    assert r"beta-2 x \u83cc.csv" in out
+    assert "\\" not in out.replace(r"\u83cc", "")
+
+
+def test_the_image_s_command_ignores_the_host_s_modules(example):
+    shutil.copy(Path(__file__).parents[2] / "container/kerdaa", example)
+    (example / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (example / "python").chmod(0o755)
+    (example / "typer.py").write_text("raise SystemExit('the host has another typer')")
+    host = {**os.environ, "PYTHONPATH": str(example), "PYTHONHOME": str(example)}
+    assert subprocess.check_output([example / "kerdaa", "--version"], env=host).startswith(b"kerdaa ")

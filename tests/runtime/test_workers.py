@@ -3,6 +3,8 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 from functools import partial
 
 import pytest
@@ -10,8 +12,9 @@ import pytest
 import kerdaa_cli as kerdaa
 from kerdaa_cli.errors import require_whole
 from kerdaa_cli.report.output.serial import to_json
-from kerdaa_cli.runtime import workers
-from kerdaa_cli.runtime.work import WATCHER, using
+from kerdaa_cli.runtime import dask_workers, workers
+from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.runtime.work import WATCHER, run, using
 from kerdaa_cli.stats.discovery import all_pairs
 
 distribute = partial(workers.distribute, workers=None, scheduler=None, threads=2, label="work")
@@ -88,6 +91,32 @@ def test_a_task_that_always_kills_its_worker_ends_the_run():
         list(distribute(lambda *_: os._exit(1), None, range(2), workers=2, threads=1))
 
 
+def test_tasks_get_the_threads_of_the_job_around_them():
+    together = threading.Barrier(2, timeout=30)
+    with on_threads(2):
+        assert set(distribute(lambda *_: together.wait(), None, range(2), threads=None)) == {0, 1}
+
+
+def test_a_task_that_nobody_waits_for_ends_at_its_next_batch():
+    started, batches = threading.Event(), []
+
+    def task(_, long):
+        if not long:
+            started.wait()
+            raise KeyboardInterrupt
+        started.set()
+        batches.extend(run(time.sleep, [0.01] * 3000))
+
+    with pytest.raises(KeyboardInterrupt):
+        list(distribute(task, None, [False, True]))
+    assert len(batches) < 3000
+
+
+def test_workers_that_cannot_fit_are_refused():
+    with pytest.raises(kerdaa.InputError, match=r"Running on 2 workers needs about 2,048\.\d GiB"):
+        list(distribute(pow, 2, range(3), workers=2, task_bytes=2**40))
+
+
 def test_workers_are_held_to_the_threads():
     assert len(set(distribute(lambda *_: os.getpid(), None, range(20), workers=8, threads=1))) == 1
 
@@ -120,7 +149,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 0.2)
     with socket.socket() as own:
         own.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{own.getsockname()[1]}"
