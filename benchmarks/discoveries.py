@@ -14,7 +14,7 @@ from scipy import stats
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import publish
 from benchmarks.markdown import table as markdown
-from kerdaa_cli.analysis.untested import with_tied_zeros
+from kerdaa_cli.analysis.problems import points_of
 
 DATASETS = {"pairs": 2000, "scan": 400}
 BOUNDS = {"q error": 0.12, "family-wise error": 0.07}
@@ -91,9 +91,8 @@ def sparse_with_drugs(command: str, seed: int, strength: float) -> Data:
 def public_tables(name: str) -> tuple[np.ndarray, np.ndarray]:
     """Taxa and metabolites, as the commands see them by default."""
     folder = Path(os.environ["KERDAA_STUDIES"]) / name
-    study = kerdaa.inspect(folder / "genera.tsv", folder / "mtb.tsv").study
-    study = with_tied_zeros(study, "x", "y")
-    return study.x.values, study.y.values
+    plan = kerdaa.inspect(folder / "genera.tsv", folder / "mtb.tsv").plan
+    return points_of(plan, "x", singly=True).values, points_of(plan, "y", singly=True).values
 
 
 def public(

@@ -3,15 +3,22 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from kerdaa_cli.data.inputs import Inputs, PairedInputs
 from kerdaa_cli.options import Help, Options
-
-TestMethod = Literal["calibrated", "song-wu", "dcoxs"]
-QqMethod = Literal["song-wu", "calibrated"]
-HsicMethod = Literal["hsic", "dcorr", "mgc", "kmerf"]
-KsampleMethod = Literal[HsicMethod, "permanova", "manova", "anova"]
+from kerdaa_cli.plan.catalogue import (
+    CALIBRATED,
+    KERNEL_HSIC,
+    SPEARMAN,
+    HsicMethod,
+    KsampleMethod,
+    QqMethod,
+    Question,
+    Settings,
+    TestMethod,
+    methods_named,
+)
 
 METHOD = Help("The first one gives the headline p-value.", "NAME", repeatable=True)
 Pairwise = Annotated[bool, Help("Also compare every two groups, with Holm's correction.")]
@@ -26,6 +33,9 @@ class Resampling(Options):
     permutations: Annotated[int, Help("How many times to permute.", "N", least=1)] = 9999
     seed: Seed = 0
     threads: Threads = None
+
+    def _asking(self, question: Question, methods: str | Sequence[str], **more: bool) -> Settings:
+        return Settings(question, methods_named(methods), int(self.permutations), int(self.seed), **more)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,16 +63,26 @@ class DifferenceRequest(Approximable, PairedInputs):
     method: Annotated[TestMethod | Sequence[TestMethod], METHOD] = "calibrated"
     pairwise: Pairwise = False
 
+    def settings(self) -> Settings:
+        return self._asking(Question.CHANGE, self.method, pairwise=self.pairwise)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class IndependenceRequest(Approximable, PairedInputs):
     method: Annotated[HsicMethod | Sequence[HsicMethod], METHOD] = "hsic"
+
+    def settings(self) -> Settings:
+        return self._asking(Question.ASSOCIATION, self.method)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KsampleRequest(Approximable, Inputs):
     method: Annotated[KsampleMethod | Sequence[KsampleMethod], METHOD] = "hsic"
     pairwise: Pairwise = False
+
+    def settings(self) -> Settings:
+        thins = self.x_transform == "auto"
+        return self._asking(Question.DIFFERENCE, self.method, pairwise=self.pairwise, evens_depth=thins)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,12 +95,18 @@ class QqRequest(Resampling, PairedInputs):
         ),
     ] = None
 
+    def settings(self) -> Settings:
+        return self._asking(Question.CHANGE, self.method or get_args(QqMethod), as_able=not self.method)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PairsRequest(Cluster, Resampling, PairedInputs):
     top: Annotated[
         int, Help("Report this many pairs, or all for 0. All are tested either way.", "N", least=0)
     ] = 1000
+
+    def settings(self) -> Settings:
+        return self._asking(Question.CHANGE, SPEARMAN.name)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,10 +120,27 @@ class ScanRequest(Cluster, Resampling, PairedInputs):
         Help("Test these feature sets: a GMT file, or set and feature columns.", "FILE"),
     ] = None
 
+    def settings(self) -> Settings:
+        if self.group is None:
+            return self._asking(Question.ASSOCIATION, KERNEL_HSIC.name)
+        return self._asking(Question.CHANGE, CALIBRATED.name)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class InspectRequest(PairedInputs):
-    pass
+    question: Annotated[
+        Literal["test", "hsic", "ksample"] | None,
+        Help("The command whose plan to show. By default, the first that the inputs allow.", "NAME"),
+    ] = None
+
+    def settings(self) -> Settings | None:
+        """Those of that command by default, or None if the inputs allow no test."""
+        paired, grouped = self.y is not None or self.y_distances is not None, self.group is not None
+        if self.question == "test" or (not self.question and paired and grouped):
+            return DifferenceRequest().settings()
+        if self.question == "hsic" or (not self.question and paired):
+            return IndependenceRequest().settings()
+        return KsampleRequest().settings() if self.question or grouped else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from kerdaa_cli.data.study import Source, Study, Table
+from kerdaa_cli.plan.caveats import Caveat
+from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.rows import EffectRow
 from kerdaa_cli.version import __version__
 
 if TYPE_CHECKING:
@@ -15,11 +18,21 @@ if TYPE_CHECKING:
 SCHEMA_VERSION = 1
 
 Row = Mapping[str, Any]
+OwnRow = TypeVar("OwnRow", bound=Row, covariant=True)
+
+
+class FeatureView(NamedTuple):
+    """Some features as the test saw them, a column each: their values and their scaled ranks."""
+
+    names: Sequence[str]
+    values: np.ndarray
+    ranks: np.ndarray
+    groups: np.ndarray  # of the rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """The fields of the JSON report, and the prepared study and the arrays that figures are drawn from.
+class Result(Generic[OwnRow]):
+    """The fields of the JSON report, and the plan, the study and the arrays that figures are drawn from.
 
     `p_value` is the first method's overall p-value, or None where there is no single overall test.
     `arrays` is keyed by (group, method, name), with "" for all samples. A name is a kernel, for its null
@@ -28,17 +41,20 @@ class Result:
     """
 
     command: str
-    results: Sequence[Row]
+    results: Sequence[OwnRow]
     p_value: float | None
     options: Row
     study: Study | None = None
-    effects: Sequence[Row] = ()
+    plan: Plan | None = None
+    effects: Sequence[EffectRow] = ()
     diagnostics: Row = field(default_factory=dict)
     notes: Sequence[str] = ()
+    caveats: Sequence[Caveat] = ()  # the typed form of the notes that are about the analysis
     arrays: Mapping[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
+    views: Mapping[str, FeatureView] = field(default_factory=dict)  # the leading features of "x" and "y"
 
     def __post_init__(self) -> None:
-        for name in ("results", "effects", "notes"):
+        for name in ("results", "effects", "notes", "caveats"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
 
     def __repr__(self) -> str:
@@ -70,6 +86,7 @@ class Result:
                     "used": len(study.ids) if study else 0,
                     "dropped": study.dropped if study else [],
                 },
+                "plan": _plan(self.plan) if self.plan else None,
                 "results": self.results,
                 "p_value": self.p_value,
                 "effects": self.effects,
@@ -88,6 +105,21 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return {key: plain(item) for key, item in (value if isinstance(value, Mapping) else vars(value)).items()}
+
+
+def _plan(plan: Plan) -> Row:
+    corrections = (c for method in plan.settings.methods for c in plan.corrections(method))
+    return {
+        "question": plan.question.name.lower(),
+        "methods": [method.name for method in plan.settings.methods],
+        "rows": plan.design.size,
+        "exchanged": str(plan.exchange),
+        **plan.projection._asdict(),
+        "tied_zeros": plan.tied_zeros,
+        "reductions": [reduction.kind.name.lower() for reduction in plan.reductions],
+        "corrections": [correction.name.lower() for correction in dict.fromkeys(corrections)],
+        "parts": [part.name for part in plan.parts],
+    }
 
 
 def _source(source: Source) -> Row:

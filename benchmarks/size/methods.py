@@ -1,5 +1,7 @@
 """Each method of `kerdaa hsic` and `kerdaa ksample`."""
 
+from typing import get_args
+
 from benchmarks.markdown import table
 from benchmarks.size.sources import (
     KIM,
@@ -9,7 +11,7 @@ from benchmarks.size.sources import (
     one_community,
     simulated,
 )
-from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
+from kerdaa_cli.plan.catalogue import HsicMethod, KsampleMethod
 
 MARGINS = ("normal", "tied", "zero-heavy")
 SLOW = ("mgc", "kmerf")
@@ -30,7 +32,7 @@ def methods(run):
         return [f"`{question}`", label, *cells]
 
     rows = []
-    for question, known in (("hsic", INDEPENDENCE), ("ksample", K_SAMPLE)):
+    for question, known in (("hsic", get_args(HsicMethod)), ("ksample", get_args(KsampleMethod))):
         rows += [row(question, f"`{m}`", method=m, row=0 if m == "anova" else None) for m in known]
         rows += [row(question, f"`{m}`, Pearson III", method=m, permutations=0) for m in ("hsic", "dcorr")]
     rows.append(row("ksample", "dispersion", method="dcorr", row=-1))

@@ -5,23 +5,23 @@ import time
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 import pandas as pd
 
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
 from benchmarks.speed.timing import data, process, short
-from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
-from kerdaa_cli.analysis.differential_methods import METHODS
+from kerdaa_cli.plan.catalogue import HsicMethod, KsampleMethod, TestMethod
 from kerdaa_cli.runtime.cores import granted_cores
 
 SAMPLES, FEATURES, MAX_Y = (50, 200, 1000, 5000), (10, 500, 12000), 500
 PERMUTATIONS = 999
 FUNCTIONS = {"test": "differential_association", "hsic": "independence"}
 JOBS = [
-    *(("test", method) for method in METHODS),
-    *(("hsic", method) for method in INDEPENDENCE),
-    *(("ksample", method) for method in K_SAMPLE),
+    *(("test", method) for method in get_args(TestMethod)),
+    *(("hsic", method) for method in get_args(HsicMethod)),
+    *(("ksample", method) for method in get_args(KsampleMethod)),
     *((command, "") for command in ("qq", "pairs", "scan")),
 ]
 

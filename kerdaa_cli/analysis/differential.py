@@ -1,68 +1,37 @@
 """Does the association between two tables differ between groups?"""
 
-from dataclasses import replace
-from shlex import quote
+from typing import get_args
 
-from kerdaa_cli.analysis.checks import exchanged, require_room
-from kerdaa_cli.analysis.comparison import comparison, require_two_groups, single_factor
-from kerdaa_cli.analysis.differential_methods import METHODS
+from kerdaa_cli.analysis.execution import carry_out, run_methods
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.analysis.parts import add_pairwise
+from kerdaa_cli.analysis.problems import Comparison
 from kerdaa_cli.analysis.qq_entries import qq_entry
-from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.data.load import load_study
-from kerdaa_cli.data.study import Study
 from kerdaa_cli.options import takes
+from kerdaa_cli.plan.catalogue import QqMethod
+from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.plan.resolve import resolve
 from kerdaa_cli.requests import DifferenceRequest
 from kerdaa_cli.results import Result
+from kerdaa_cli.rows import TestRow
 from kerdaa_cli.runtime.cores import on_threads
-
-MATRICES = 8
 
 
 @takes(DifferenceRequest)
-def differential_association(request: DifferenceRequest) -> Result:
-    """Test whether the X–Y association differs between groups, as `kerdaa test` does."""
-    method, pairwise, permutations, seed, threads = (
-        request.method,
-        request.pairwise,
-        request.permutations,
-        request.seed,
-        request.threads,
-    )
-    chosen = settings(method, METHODS, permutations, seed)
-    with on_threads(threads):
-        study = load_study(request)
-        levels = single_factor(study).levels
-        if not (pairwise or request.levels is not None):
-            everything = (
-                f" (--levels {quote(','.join(levels))})" if len(levels) < 9 else " by naming them all"
-            )
-            require_two_groups(study, f", test all at once{everything}, or compare every two with --pairwise")
-        require_room(study, MATRICES, chosen.permutations)
-        findings = _overall(study, chosen) if pairwise and len(levels) > 2 else analyse(study, chosen)
-        if pairwise:
-            add_pairwise(findings, study, lambda pair: analyse(pair, chosen))
-    return findings.result("test", study, chosen, pairwise=pairwise)
+def differential_association(request: DifferenceRequest) -> Result[TestRow]:
+    """Test whether the X–Y association differs between groups, as `kerdaa test` does.
+
+    More than two groups need `levels` or `pairwise`.
+    """
+    with on_threads(request.threads):
+        plan = resolve(load_study(request), request.settings())
+        return carry_out(plan, _analyse).result("test", plan, pairwise=request.pairwise)
 
 
-def _overall(study: Study, chosen: Settings) -> Findings:
-    """The test of all groups at once, by those methods that have one."""
-    able = tuple(method for method in chosen.methods if method != "song-wu" and chosen.permutations)
-    findings = analyse(study, replace(chosen, methods=able))
-    if chosen.methods[0] not in able:
-        findings.headlines.insert(0, None)
-    return findings
-
-
-def analyse(study: Study, chosen: Settings) -> Findings:
-    c = comparison(study, chosen)
-    findings = Findings()
-    c.report(findings)
-    for method in chosen.methods:
-        METHODS[method](c, findings)
-    findings.add_scheme(c.labellings, exchanged(study))
+def _analyse(plan: Plan, findings: Findings) -> None:
+    c = Comparison(plan)
+    run_methods(plan, c, findings)
+    findings.add_scheme(c.labellings, plan.exchange)
     if len(c.levels) == 2:
-        standardised = {key: null for key, null in findings.arrays.items() if key[1] != "dcoxs"}
+        standardised = {key: null for key, null in findings.arrays.items() if key[1] in get_args(QqMethod)}
         findings.diagnostics["qq"] = [qq_entry(*key[1:], null) for key, null in standardised.items()]
-    return findings

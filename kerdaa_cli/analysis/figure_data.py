@@ -1,24 +1,20 @@
 """Numbers that only figures need. They are computed from the prepared study when a figure is drawn."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from kerdaa_cli.analysis.checks import design_of, second_table
-from kerdaa_cli.analysis.comparison import comparison
-from kerdaa_cli.analysis.settings import Settings
-from kerdaa_cli.analysis.untested import with_tied_zeros
-from kerdaa_cli.data.study import Study, Table
+from kerdaa_cli.data.study import Table
+from kerdaa_cli.plan.checks import table_of
+from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.plan.drafting import draft
 from kerdaa_cli.stats.adjustment.alignment import nuisance
 from kerdaa_cli.stats.adjustment.covariates import basis, residual_points, residuals
-from kerdaa_cli.stats.adjustment.partial_ranks import Rankable
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.geometry.ordination import principal_coordinates
 from kerdaa_cli.stats.geometry.points import Points, measured
 
-NO_TEST = Settings(methods=(), permutations=0, seed=0)
 FOLDS = 11
 COMPONENTS = 50  # of each table, among which the axes of association are sought
 AXES_SAMPLES = 400  # in one group's picture
@@ -55,32 +51,18 @@ class Ordination:
     shares: np.ndarray
 
 
-@dataclass(frozen=True, eq=False)
-class FeatureView:
-    """Some features of X and of Y by name, as a comparison of groups sees them, and each row's group."""
-
-    x: Mapping[str, np.ndarray]
-    y: Mapping[str, np.ndarray]
-    groups: np.ndarray
-    ranks: tuple[np.ndarray, np.ndarray]
-
-    def correlations(self, group: int) -> np.ndarray:
-        """Spearman's, with X's features in rows."""
-        own = self.groups == group
-        r, s = (ranks[:, own] for ranks in self.ranks)
-        return r @ s.T / own.sum()
-
-
-def association_axes(study: Study, rows: np.ndarray, pictures: int = 1) -> AxisScores | None:
+def association_axes(plan: Plan, rows: np.ndarray, pictures: int = 1) -> AxisScores | None:
     """The X and Y directions of greatest covariance among these samples, by cross-fitting.
 
     Axes that were fitted to the samples they show would line up even independent tables, if those have many
     features. So each sample is placed on axes fitted to others, none of them from its own subject.
     The work is shared among that many `pictures`. None where too little variation is left to fit any axis.
     """
-    tables = study.x, second_table(study)
+    tables = plan.study.x, table_of(plan.study, "y")
     rows = _thinned(rows, min(AXES_SAMPLES, *(_affordable(table, 2 * pictures) for table in tables)))
-    design = design_of(study, NO_TEST).take(rows)
+    design = draft(plan.study, plan.settings).design.take(
+        rows
+    )  # of the samples, even where a test averaged them
     q = nuisance(np.zeros(len(rows), dtype=int), design)
     x, y = (
         principal_coordinates(residual_points(_points(table, rows), q), COMPONENTS)[0] for table in tables
@@ -121,22 +103,12 @@ def _cross_fitted(x: np.ndarray, y: np.ndarray, folds: np.ndarray, q: np.ndarray
     return scores
 
 
-def ordination(study: Study) -> Ordination:
+def ordination(plan: Plan) -> Ordination:
     """Principal coordinates of X, free of any covariates, as a k-sample test sees it. No label is used."""
+    study = plan.study
     rows = _thinned(np.arange(len(study.ids)), min(ORDINATION_SAMPLES, _affordable(study.x, 1)))
-    points = Pairing(_points(study.x, rows), [], design_of(study, NO_TEST).take(rows)).x
+    points = Pairing(_points(study.x, rows), [], plan.design.take(rows)).x
     return Ordination(rows, *principal_coordinates(points, 2))
-
-
-def feature_view(study: Study, x_names: Sequence[str], y_names: Sequence[str], seed: int) -> FeatureView:
-    c = comparison(with_tied_zeros(study, "x", "y"), replace(NO_TEST, seed=seed))
-
-    def named(side: int, table: Table, names: Sequence[str]) -> Rankable:
-        return c.rankable(side).take([table.features.index(name) for name in names])
-
-    x, y = named(0, study.x, x_names), named(1, second_table(study), y_names)
-    by_name = dict(zip(x_names, x.values.T, strict=True)), dict(zip(y_names, y.values.T, strict=True))
-    return FeatureView(*by_name, c.groups, (x.scaled(c.groups), y.scaled(c.groups)))
 
 
 def _affordable(table: Table, shared_among: int) -> int:

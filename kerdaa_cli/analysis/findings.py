@@ -1,13 +1,14 @@
 """Collecting what methods find, for the whole study or for parts of it, into one result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.settings import Settings
-from kerdaa_cli.data.study import Study
+from kerdaa_cli.errors import listed
+from kerdaa_cli.plan.caveats import Caveat, Concern
+from kerdaa_cli.plan.decisions import Exchange, Part, Plan
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats.permutation.design import Labellings, Orders
 from kerdaa_cli.stats.permutation.pvalues import Outcome
@@ -17,17 +18,27 @@ COARSE = 0.01  # a smallest possible p-value above this deserves a note
 
 @dataclass
 class Findings:
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    effects: list[dict[str, Any]] = field(default_factory=list)
+    rows: list[Any] = field(default_factory=list)
+    effects: list[Any] = field(default_factory=list)
     diagnostics: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
     arrays: dict[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
-    headlines: list[float | None] = field(default_factory=list)  # each method's overall p-value
+    headlines: dict[str, float] = field(default_factory=dict)  # each method's overall p-value, if it has one
     draws: Labellings | Orders | None = None  # of the first permutation test, if it used part of the samples
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Findings":
+        """What is known before any method runs."""
+        findings = cls(caveats=list(plan.caveats))
+        if plan.reductions:
+            findings.diagnostics["reductions"] = [
+                {"kind": kind.name.lower(), "removed": removed} for kind, removed in plan.reductions
+            ]
+        return findings
 
     def add(self, method: str, outcomes: Sequence[Outcome]) -> None:
         """A method's rows. Its first omnibus, or else its first row, is its overall test."""
-        self.headlines.append(next((o for o in outcomes if o.kernel == "omnibus"), outcomes[0]).p_value)
+        self.headlines[method] = next((o for o in outcomes if o.kernel == "omnibus"), outcomes[0]).p_value
         for outcome in outcomes:
             self.add_row(method, outcome)
             if outcome.null is not None and outcome.component in ("strength", "dependence"):
@@ -43,48 +54,64 @@ class Findings:
     def add_effect(self, method: str, measure: str, estimate: float, **about: Any) -> None:
         self.effects.append({"method": method, "measure": measure, **about, "estimate": float(estimate)})
 
-    def add_reduction(self, kind: str, removed: int) -> None:
-        """Record rows lost by `averaging` subjects, or what was given up for even `visits` or `depth`."""
-        self.diagnostics.setdefault("reductions", []).append({"kind": kind, "removed": removed})
+    def add_untested(self, side: str, noun: str, reasons: Mapping[str, str]) -> None:
+        """List the features or sets that have no test, and count them in a caveat for each reason."""
+        self.diagnostics.setdefault("untested", []).extend(
+            {"table": side, "feature": name, "reason": reason} for name, reason in reasons.items()
+        )
+        for reason in dict.fromkeys(reasons.values()):
+            names = [name for name, own in reasons.items() if own == reason]
+            count = f"{len(names):,} {noun}s" if len(names) > 1 else f"1 {noun}"
+            self.caveats.append(
+                Concern.UNTESTED.about(count=count, table=side.upper(), reason=reason, names=listed(names, 3))
+            )
 
-    def add_scheme(self, draws: Labellings | Orders, exchanged: str, used: int | None = None) -> None:
+    def add_scheme(self, draws: Labellings | Orders, exchange: Exchange, used: int | None = None) -> None:
         """Record what was permuted for the first permutation test, and its smallest possible p-value."""
         used = used or next((row["permutations"] for row in self.rows if row["permutations"]), None)
         if not used:
             return
         draws = self.draws or draws
         exact = draws.shuffle.distinct == used + 1
-        smallest = draws.smallest_p() if exact and len(draws) == used + 1 else 1 / (used + 1)
+        least = draws.smallest_p() if exact and len(draws) == used + 1 else 1 / (used + 1)
         self.diagnostics["permutations"] = [
-            {"exchanged": exchanged, "used": used, "exact": exact, "smallest_p_value": smallest}
+            {"exchanged": str(exchange), "used": used, "exact": exact, "smallest_p_value": least}
         ]
-        if smallest > COARSE:
-            cause = (
-                f"The design allows only {used + 1:,} arrangements" if exact else f"With {used} permutations"
-            )
-            self.notes.append(f"{cause}{', so' if exact else ','} no p-value can be below {smallest:.3g}.")
+        if least > COARSE and exact:
+            self.caveats.append(Concern.FEW_ARRANGEMENTS.about(arrangements=used + 1, least=least))
+        elif least > COARSE:
+            self.caveats.append(Concern.FEW_PERMUTATIONS.about(permutations=used, least=least))
 
-    def merge(self, part: "Findings", key: str, name: str) -> None:
+    def merge(self, found: "Findings", part: Part) -> None:
         """Take in the findings for one group or comparison, under its name."""
-        self.rows += [{**row, key: name} for row in part.rows]
-        self.effects += [{**effect, key: name} for effect in part.effects]
-        for kind, entries in part.diagnostics.items():
-            self.diagnostics.setdefault(kind, []).extend({**entry, key: name} for entry in entries)
-        self.notes += [f"{name}: {note}" for note in part.notes if note not in self.notes]
-        self.arrays |= {(name, method, kind): array for (_, method, kind), array in part.arrays.items()}
+        label = {part.key: part.name}
+        self.rows += [row | label for row in found.rows]
+        self.effects += [effect | label for effect in found.effects]
+        for kind, entries in found.diagnostics.items():
+            self.diagnostics.setdefault(kind, []).extend(entry | label for entry in entries)
+        self.caveats += [c._replace(part=part.name) for c in found.caveats if c not in self.caveats]
+        self.arrays |= {(part.name, method, kind): array for (_, method, kind), array in found.arrays.items()}
 
-    def result(self, command: str, study: Study, settings: Settings, **options: Any) -> Result:
+    def result(self, command: str, plan: Plan, **options: Any) -> Result[Any]:
         """`permutations` in the options is the number that the first permutation test used."""
-        used = next((scheme["used"] for scheme in self.diagnostics.get("permutations", ())), 0)
+        settings = plan.settings
         options = {
-            "methods": settings.methods,
-            "permutations": used,
+            "methods": [method.name for method in settings.methods],
+            "permutations": next((scheme["used"] for scheme in self.diagnostics.get("permutations", ())), 0),
             "permutations_requested": settings.permutations,
             "seed": settings.seed,
             **options,
         }
-        headline = self.headlines[0] if self.headlines else None
-        notes = list(dict.fromkeys([*study.notes, *self.notes]))
         return Result(
-            command, self.rows, headline, options, study, self.effects, self.diagnostics, notes, self.arrays
+            command,
+            self.rows,
+            self.headlines.get(settings.methods[0].name),
+            options,
+            study=plan.study,
+            plan=plan,
+            effects=self.effects,
+            diagnostics=self.diagnostics,
+            notes=list(dict.fromkeys([*plan.study.notes, *map(str, self.caveats)])),
+            caveats=self.caveats,
+            arrays=self.arrays,
         )

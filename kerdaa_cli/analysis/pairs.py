@@ -1,20 +1,21 @@
 """Which feature pairs changed?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.checks import exchanged, require_features, second_table
-from kerdaa_cli.analysis.comparison import Comparison, comparison, require_two_groups
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.analysis.settings import require_permutations, settings
-from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
+from kerdaa_cli.analysis.problems import Comparison, points_of, varying
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Table
-from kerdaa_cli.errors import InputError, require_whole
+from kerdaa_cli.errors import InputError
 from kerdaa_cli.options import takes
+from kerdaa_cli.plan import checks
+from kerdaa_cli.plan.resolve import resolve
 from kerdaa_cli.requests import PairsRequest
-from kerdaa_cli.results import Result
+from kerdaa_cli.results import FeatureView, Result, study_tables
+from kerdaa_cli.rows import PairRow
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.runtime.memory import require_memory
 from kerdaa_cli.runtime.work import THREADS, spans
@@ -25,35 +26,26 @@ from kerdaa_cli.stats.permutation.design import members
 
 MAX_PAIRS = 10**9
 ROW_BYTES = 4000  # as a row of the result, and again in a report
+VIEWED = 10  # of each table's leading features are kept for figures
 
 
 @takes(PairsRequest)
-def pairs(request: PairsRequest) -> Result:
-    """Test each X × Y feature pair for a change in Spearman correlation, as `kerdaa pairs` does."""
-    top, workers, scheduler, permutations, seed, threads = (
-        request.top,
-        request.workers,
-        request.scheduler,
-        request.permutations,
-        request.seed,
-        request.threads,
-    )
-    chosen = settings("spearman", ["spearman"], permutations, seed)
-    require_permutations("pairs", chosen.permutations)
-    require_whole("--top", top, 0)
-    require_workers(workers, scheduler)
-    with on_threads(threads):
-        study = with_tied_zeros(load_study(request), "x", "y")
-        require_two_groups(study)
-        for table in (study.x, second_table(study)):
-            require_features(table, "pairs")
-        c = comparison(study, chosen)
-        findings = Findings()
-        c.report(findings)
-        r, s = c.rankable(0), c.rankable(1)
-        columns = _testable(c, "x", study.x, r, findings), _testable(c, "y", second_table(study), s, findings)
+def pairs(request: PairsRequest) -> Result[PairRow]:
+    """Test each X × Y feature pair for a change in Spearman correlation, as `kerdaa pairs` does.
+
+    The `top` largest changes are returned. Their error rates allow for every pair that was tested.
+    """
+    require_workers(request.workers, request.scheduler)
+    with on_threads(request.threads):
+        study = load_study(request)
+        checks.require_two_groups(study)
+        plan = resolve(study, request.settings())
+        c, findings = Comparison(plan), Findings.of(plan)
+        r, s = c.rankable("x"), c.rankable("y")
+        x, y = plan.study.x, checks.table_of(plan.study, "y")
+        columns = _testable(c, "x", x, r, findings), _testable(c, "y", y, s, findings)
         tested = len(columns[0]) * len(columns[1])
-        kept = min(int(top) or tested, tested)
+        kept = min(int(request.top) or tested, tested)
         _require_room(c, tested, kept)
         tables = all_pairs.Tables.of(r.take(columns[0]), s.take(columns[1]), c.labellings)
         observed, parts = all_pairs.observe(tables, kept), all_pairs.parts(tables)
@@ -61,30 +53,40 @@ def pairs(request: PairsRequest) -> Result:
             all_pairs.count,
             observed,
             parts,
-            workers=workers,
-            scheduler=scheduler,
-            threads=threads,
+            workers=request.workers,
+            scheduler=request.scheduler,
+            threads=request.threads,
             label="feature pairs",
         )
         rates = all_pairs.error_rates(observed, zip(parts, counts, strict=True))
-        findings.rows = _rows(
-            c, (r, s), columns[0][observed.i], columns[1][observed.j], observed.statistics, rates
-        )
+        i, j = columns[0][observed.i], columns[1][observed.j]
+        findings.rows = _rows(c, (r, s), i, j, observed.statistics, rates)
     findings.diagnostics["tests"] = [{"tested": tested, "reported": kept}]
-    findings.add_scheme(c.labellings, exchanged(study), len(c.labellings) - 1)
-    return findings.result("pairs", study, chosen, top=int(top))
+    findings.add_scheme(c.labellings, plan.exchange, len(c.labellings) - 1)
+    views = (_view(c, table, features, leading) for table, features, leading in ((x, r, i), (y, s, j)))
+    return replace(
+        findings.result("pairs", plan, top=int(request.top)), views=dict(zip("xy", views, strict=True))
+    )
+
+
+def _view(c: Comparison, table: Table, features: Rankable, columns: np.ndarray) -> FeatureView:
+    leading = list(dict.fromkeys(columns.tolist()))[:VIEWED]
+    own = features.take(leading)
+    return FeatureView(
+        [table.features[column] for column in leading], own.values, own.scaled(c.groups).T, c.groups
+    )
 
 
 def _testable(c: Comparison, side: str, table: Table, tested: Rankable, findings: Findings) -> np.ndarray:
     """The columns that have a correlation in both groups."""
-    varies = varying(table.values, c.study.groups[0].codes) & varying(tested.values, c.groups)
+    varies = varying(points_of(c.plan, side, singly=True).values, c.groups) & varying(tested.values, c.groups)
     if not varies.any():
         raise InputError(
             f"{table.source.name}: no feature varies within both groups, so no correlations can be compared.",
             "Check the group column, and that the table holds measurements for both groups.",
         )
     constant = (table.features[column] for column in np.flatnonzero(~varies))
-    add_untested(findings, side, "feature", dict.fromkeys(constant, "constant within a group"))
+    findings.add_untested(side, "feature", dict.fromkeys(constant, "constant within a group"))
     return np.flatnonzero(varies)
 
 
@@ -94,7 +96,7 @@ def _require_room(c: Comparison, tested: int, kept: int) -> None:
             f"The tables make {tested:,} feature pairs, and the limit is {MAX_PAIRS:,}.",
             "Use fewer features, with --min-prevalence or --rank.",
         )
-    tables, n = sum(points.values.nbytes for points in c.tables), len(c.groups)
+    tables, n = sum(table.values.nbytes for table in study_tables(c.plan.study).values()), len(c.groups)
     tile = 160 * n * min(tables // (8 * n), 2 * all_pairs.TILE_SIDE)
     needed = 6 * tables + THREADS.get() * tile + 12 * len(c.labellings) + ROW_BYTES * kept
     require_memory(needed, f"Reporting {kept:,} pairs (--top) with {len(c.labellings) - 1:,} permutations")
@@ -108,7 +110,7 @@ def _rows(
     statistics: np.ndarray,
     rates: tuple[np.ndarray, ...],
 ) -> list[dict[str, Any]]:
-    x, y = c.study.x, second_table(c.study)
+    x, y = c.plan.study.x, checks.table_of(c.plan.study, "y")
     r, s = (table.scaled(c.groups) for table in tables)
     a, b = (_correlations(r[:, own], s[:, own], i, j) for own in members(c.groups))
     numbers = {

@@ -6,19 +6,17 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from kerdaa_cli.analysis.dependence_methods import INDEPENDENCE, K_SAMPLE
 from kerdaa_cli.analysis.differential import differential_association
-from kerdaa_cli.analysis.differential_methods import METHODS
 from kerdaa_cli.analysis.independence import independence
 from kerdaa_cli.analysis.ksample import ksample
-from kerdaa_cli.analysis.settings import Settings, settings
 from kerdaa_cli.analysis.simulate import lettered
 from kerdaa_cli.errors import InputError, listed, require_choice
 from kerdaa_cli.options import takes_parameters
+from kerdaa_cli.plan.catalogue import METHODS, HsicMethod, KsampleMethod, Null, TestMethod
 from kerdaa_cli.requests import PowerRequest
 from kerdaa_cli.results import Result, Row
 from kerdaa_cli.runtime.work import WATCHER, spans, using
@@ -29,11 +27,11 @@ from kerdaa_cli.stats.differential.normal_fit import NORMAL
 
 # Each question's function and methods, its default method first.
 QUESTIONS: dict[str, tuple[Callable[..., Result], Collection[str]]] = {
-    "test": (differential_association, METHODS),
-    "hsic": (independence, INDEPENDENCE),
-    "ksample": (ksample, K_SAMPLE),
+    "test": (differential_association, get_args(TestMethod)),
+    "hsic": (independence, get_args(HsicMethod)),
+    "ksample": (ksample, get_args(KsampleMethod)),
 }
-UNPERMUTED = {"song-wu", *(name for name, method in K_SAMPLE.items() if method.null == "f")}
+UNPERMUTED = {name for name, method in METHODS.items() if method.null is Null.FORMULA}
 TAIL_LABELLINGS = 20  # in the rejection region, by default
 BATCH = 5  # data sets a task
 MAX_DATASETS = 1_000_000
@@ -42,9 +40,11 @@ Verdict = bool | str  # whether a method rejected, or why it had no p-value
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Sweep:
     question: str
-    chosen: Settings
+    methods: tuple[str, ...]
+    permutations: int
+    seed: int
     alpha: float
     points: Sequence[Setting]
 
@@ -69,11 +69,13 @@ def power(request: PowerRequest) -> Result:
             f"That is {datasets * len(points):,} data sets in all, and the limit is {MAX_DATASETS:,}.",
             "Lower --datasets, or use a coarser grid.",
         )
-    plan = _plan(points, request.method, request.question, request.alpha, request.permutations, request.seed)
-    methods = plan.chosen.methods
+    sweep = _sweep(
+        points, request.method, request.question, request.alpha, request.permutations, request.seed
+    )
+    methods = sweep.methods
     batches = list(product(range(len(points)), spans(datasets, BATCH)))
     found = distribute(
-        _batch, plan, batches, workers=workers, scheduler=scheduler, threads=threads, label="Simulating"
+        _batch, sweep, batches, workers=workers, scheduler=scheduler, threads=threads, label="Simulating"
     )
     tallies: dict[tuple[str, int], Counter[Verdict]] = {
         key: Counter() for key in product(methods, range(len(points)))
@@ -85,17 +87,17 @@ def power(request: PowerRequest) -> Result:
         {"scenario": scenario, "method": name, **point(points[index], varied), **_rate(tally)}
         for (name, index), tally in tallies.items()
     ]
-    notes = _notes(plan, tallies)
+    notes = _notes(sweep, tallies)
     if all(row["power"] is None for row in rows):
         raise InputError(notes[0], "Choose another --method, more --samples, or other parameters.")
     options = {
         "scenario": scenario,
-        "question": plan.question,
+        "question": sweep.question,
         "methods": methods,
         "datasets": datasets,
-        "alpha": plan.alpha,
-        "permutations": 0 if UNPERMUTED.issuperset(methods) else plan.chosen.permutations,
-        "seed": plan.chosen.seed,
+        "alpha": sweep.alpha,
+        "permutations": 0 if UNPERMUTED.issuperset(methods) else sweep.permutations,
+        "seed": sweep.seed,
         "transform": points[0].scenario.transform,
         "parameters": {name: value for name, value in points[0].parameters.items() if name not in varied},
     }
@@ -138,9 +140,9 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
     return lower(successes), 1 - lower(trials - successes)
 
 
-def _plan(
+def _sweep(
     points: Sequence[Setting], method: Any, question: str | None, alpha: float, permutations: Any, seed: int
-) -> _Plan:
+) -> _Sweep:
     if not isinstance(alpha, Real) or not 1e-6 <= alpha < 1:
         raise InputError(
             f"--alpha cannot be {alpha}.", "Give a level from 0.000001 to below 1, such as 0.05."
@@ -150,13 +152,15 @@ def _plan(
     named = [] if method is None else [method] if isinstance(method, str) else list(method)
     question = _question(points[0], named, question)
     known = QUESTIONS[question][1]
-    chosen = settings(named or next(iter(known)), known, permutations, seed)
-    if permutations and 1 / (permutations + 1) > alpha and not UNPERMUTED.issuperset(chosen.methods):
+    methods = tuple(dict.fromkeys(named or [next(iter(known))]))
+    for name in methods:
+        require_choice("--method", name, known)
+    if permutations and 1 / (permutations + 1) > alpha and not UNPERMUTED.issuperset(methods):
         raise InputError(
             f"With {permutations} permutations, no p-value can reach {alpha:g}.",
             "Leave out --permutations, or raise it.",
         )
-    return _Plan(question, chosen, float(alpha), points)
+    return _Sweep(question, methods, int(permutations), int(seed), float(alpha), points)
 
 
 def _question(setting: Setting, methods: Sequence[str], asked: str | None) -> str:
@@ -177,29 +181,29 @@ def _question(setting: Setting, methods: Sequence[str], asked: str | None) -> st
     raise InputError(f"These methods answer different questions: {listed(methods)}.", "Run them separately.")
 
 
-def _batch(plan: _Plan, item: tuple[int, slice]) -> list[tuple[str, Verdict]]:
-    setting, numbers = plan.points[item[0]], item[1]
-    draws = (dataset(setting, plan.chosen.seed, number) for number in range(numbers.start, numbers.stop))
+def _batch(sweep: _Sweep, item: tuple[int, slice]) -> list[tuple[str, Verdict]]:
+    setting, numbers = sweep.points[item[0]], item[1]
+    draws = (dataset(setting, sweep.seed, number) for number in range(numbers.start, numbers.stop))
     with using(WATCHER, None):
-        return [(name, _verdict(plan, name, *drawn)) for drawn in draws for name in plan.chosen.methods]
+        return [(name, _verdict(sweep, name, *drawn)) for drawn in draws for name in sweep.methods]
 
 
-def _verdict(plan: _Plan, method: str, draw: Draw, seed: int) -> Verdict:
+def _verdict(sweep: _Sweep, method: str, draw: Draw, seed: int) -> Verdict:
     try:
         result = analyse_draw(
-            plan.question,
+            sweep.question,
             replace(draw, factors=tuple(map(lettered, draw.factors))),
-            transform=plan.points[0].scenario.transform,
+            transform=sweep.points[0].scenario.transform,
             method=method,
-            permutations=0 if method in UNPERMUTED else plan.chosen.permutations,
+            permutations=0 if method in UNPERMUTED else sweep.permutations,
             seed=seed,
             threads=1,
         )
     except InputError as error:
         return error.problem
     if result.p_value is None:
-        return min(row["q_value"] for row in result.results if "q_value" in row) <= plan.alpha
-    return bool(result.p_value <= plan.alpha)
+        return min(row["q_value"] for row in result.results if "q_value" in row) <= sweep.alpha
+    return bool(result.p_value <= sweep.alpha)
 
 
 def _rate(tally: Counter[Verdict]) -> Row:
@@ -210,21 +214,21 @@ def _rate(tally: Counter[Verdict]) -> Row:
     return {"datasets": datasets, **shares, "rejected": rejected, "undefined": datasets - defined}
 
 
-def _notes(plan: _Plan, tallies: Mapping[tuple[str, int], Counter[Verdict]]) -> list[str]:
-    scenario = plan.points[0].scenario
+def _notes(sweep: _Sweep, tallies: Mapping[tuple[str, int], Counter[Verdict]]) -> list[str]:
+    scenario = sweep.points[0].scenario
     notes = [
         note
-        for method in plan.chosen.methods
+        for method in sweep.methods
         for note in _undefined(method, (tally for (name, _), tally in tallies.items() if name == method))
     ]
-    if plan.question != scenario.question:
-        pooled = " with the groups pooled" * (plan.question == "hsic")
+    if sweep.question != scenario.question:
+        pooled = " with the groups pooled" * (sweep.question == "hsic")
         notes.append(
-            f"These are the rates of `kerdaa {plan.question}`{pooled}. The effect of {scenario.name} is that "
-            f"for `kerdaa {scenario.question}`; `kerdaa simulate --list` shows its other parameters."
+            f"These are the rates of `kerdaa {sweep.question}`{pooled}. The effect of {scenario.name} is "
+            f"that for `kerdaa {scenario.question}`; `kerdaa simulate --list` shows its other parameters."
         )
-    if "anova" in plan.chosen.methods:
-        notes.append(f"anova rejects where any feature has a q-value of {plan.alpha:g} or less.")
+    if "anova" in sweep.methods:
+        notes.append(f"anova rejects where any feature has a q-value of {sweep.alpha:g} or less.")
     return notes
 
 

@@ -6,26 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.checks import (
-    design_of,
-    exchanged,
-    points_of,
-    require_features,
-    require_room,
-    second_table,
-)
-from kerdaa_cli.analysis.comparison import comparison, require_two_groups
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.analysis.independence import exchanged_rows, require_samples
-from kerdaa_cli.analysis.settings import Settings, require_permutations, settings
-from kerdaa_cli.analysis.untested import add_untested, varying, with_tied_zeros
+from kerdaa_cli.analysis.problems import Comparison, points_of, varying
 from kerdaa_cli.data.layouts.sets import read_sets
 from kerdaa_cli.data.load import load_study
-from kerdaa_cli.data.study import Study, Table
-from kerdaa_cli.errors import InputError, listed, require_choice
+from kerdaa_cli.data.study import Table
+from kerdaa_cli.errors import InputError, listed
 from kerdaa_cli.options import takes
-from kerdaa_cli.requests import ScanRequest
+from kerdaa_cli.plan import checks
+from kerdaa_cli.plan.caveats import Concern
+from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.plan.resolve import resolve
+from kerdaa_cli.requests import (
+    ScanRequest,
+)
 from kerdaa_cli.results import Result
+from kerdaa_cli.rows import ScanRow
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.runtime.work import THREADS, spans
 from kerdaa_cli.runtime.workers import distribute, require_workers
@@ -46,42 +42,41 @@ class Scan:
 
     test: ChangeTest | AssociationTest
     values: np.ndarray
-    exchanged: str
 
 
 @takes(ScanRequest)
-def scan(request: ScanRequest) -> Result:
-    """Test each feature of table `by` against the whole of the other table, as `kerdaa scan` does."""
-    group, by, sets, workers, scheduler, permutations, seed, threads = (
-        request.group,
-        request.by,
-        request.sets,
-        request.workers,
-        request.scheduler,
-        request.permutations,
-        request.seed,
-        request.threads,
-    )
-    method = "hsic" if group is None else "calibrated"
-    chosen = settings(method, [method], permutations, seed)
-    require_permutations("scan", chosen.permutations)
-    require_choice("--by", by, ("x", "y"))
-    require_workers(workers, scheduler)
-    named = None if sets is None else read_sets(sets)
-    findings, noun = Findings(), "feature" if named is None else "set"
-    with on_threads(threads):
-        study = with_tied_zeros(load_study(request), by)
-        table = {"x": study.x, "y": second_table(study)}[by]
-        require_features(table, f"scan --by {by}")
+def scan(request: ScanRequest) -> Result[ScanRow]:
+    """Test each feature of table `by` against the whole of the other table, as `kerdaa scan` does.
+
+    With `group` it tests for a change in the association, and without, for the association.
+    """
+    by = request.by
+    require_workers(request.workers, request.scheduler)
+    named = None if request.sets is None else read_sets(request.sets)
+    noun = "feature" if named is None else "set"
+    with on_threads(request.threads):
+        study = load_study(request)
         if study.groups:
-            require_two_groups(study)
-        units, reasons = _testable(study, table, _units(table, named, findings))
-        most = replace(chosen, permutations=most_permutations(chosen.permutations, len(units)))
-        require_room(study, MATRICES + MATRICES_PER_THREAD * THREADS.get(), most.permutations * THREADS.get())
-        job, columns = _prepare(study, by, most, findings), list(units.values())
+            checks.require_two_groups(study)
+        plan = resolve(study, request.settings())
+        table, findings = checks.table_of(plan.study, by), Findings.of(plan)
+        checks.require_features(table, f"scan --by {by}")
+        units, reasons = _testable(plan, by, _units(table, named, findings))
+        most = most_permutations(request.permutations, len(units))
+        checks.require_room(study, MATRICES + MATRICES_PER_THREAD * THREADS.get(), most * THREADS.get())
+        job, columns = (
+            _prepare(replace(plan, design=replace(plan.design, permutations=most)), by),
+            list(units.values()),
+        )
         tasks = [columns[span] for span in spans(len(columns), TESTS_PER_TASK)]
         done = distribute(
-            _test_each, job, tasks, workers=workers, scheduler=scheduler, threads=threads, label=f"{noun}s"
+            _test_each,
+            job,
+            tasks,
+            workers=request.workers,
+            scheduler=request.scheduler,
+            threads=request.threads,
+            label=f"{noun}s",
         )
         outcomes = dict(zip(units, [outcome for task in done for outcome in task], strict=True))
     reasons |= {name: "with too little variation" for name, outcome in outcomes.items() if outcome is None}
@@ -91,14 +86,14 @@ def scan(request: ScanRequest) -> Result:
             f"{table.source.name}: no {noun} can be tested ({listed(dict.fromkeys(reasons.values()))}).",
             "Check the table, the group column and any covariates.",
         )
-    add_untested(findings, by, noun, reasons)
+    findings.add_untested(by, noun, reasons)
     findings.rows = _rows(job.test.components, tested)
     for row in findings.rows if named else ():
         row["features"] = len(units[row["feature"]])
         row["missing"] = len((named or {})[row["feature"]]) - row["features"]
     findings.diagnostics["tests"] = [{"tested": len(tested), "reported": len(tested)}]
-    findings.add_scheme(job.test.draws, job.exchanged, len(job.test.draws) - 1)
-    return findings.result("scan", study, chosen, by=by, sets=named)
+    findings.add_scheme(job.test.draws, plan.exchange, len(job.test.draws) - 1)
+    return findings.result("scan", plan, by=by, sets=named)
 
 
 def _units(
@@ -118,18 +113,22 @@ def _units(
         )
     findings.diagnostics["missing_members"] = [{"feature": feature} for feature in missing]
     if missing:
-        findings.notes.append(
-            f"Set members that are not in {table.source.name}, or were dropped from it: "
-            f"{len(missing):,} ({listed(missing, 3)}). Their sets were tested without them."
+        findings.caveats.append(
+            Concern.MISSING_MEMBERS.about(
+                table=table.source.name, count=len(missing), names=listed(missing, 3)
+            )
         )
     return units
 
 
 def _testable(
-    study: Study, table: Table, units: Mapping[str, list[int]]
+    plan: Plan, by: str, units: Mapping[str, list[int]]
 ) -> tuple[dict[str, list[int]], dict[str, str]]:
     """Those that vary within each group, and the reason for each of the others."""
-    varies = varying(table.values, study.groups[0].codes if study.groups else np.zeros(len(study.ids), int))
+    varies = varying(
+        points_of(plan, by, singly=True).values,
+        plan.factors[0] if plan.factors else np.zeros(plan.design.size, int),
+    )
     reasons = {
         name: "constant within a group" if columns else "with no member in the table"
         for name, columns in units.items()
@@ -138,16 +137,14 @@ def _testable(
     return {name: columns for name, columns in units.items() if name not in reasons}, reasons
 
 
-def _prepare(study: Study, by: str, chosen: Settings, findings: Findings) -> Scan:
-    if study.groups:
-        c = comparison(study, chosen)
-        c.report(findings)
-        whole, scanned = (c.x, c.rankable(1)) if by == "y" else (c.y, c.rankable(0))
-        return Scan(ChangeTest(whole, c.alignment), scanned.values, exchanged(study))
-    require_samples(study)
-    x, y, design = points_of(study.x), points_of(second_table(study)), design_of(study, chosen)
-    pairing = Pairing(x, y, design) if by == "y" else Pairing(y, x, design)
-    return Scan(AssociationTest(pairing), pairing.y.values, exchanged_rows(design))
+def _prepare(plan: Plan, by: str) -> Scan:
+    if plan.factors:
+        c = Comparison(plan)
+        return Scan(ChangeTest(c.x if by == "y" else c.y, c.alignment), c.rankable(by).values)
+    pairing = Pairing(
+        points_of(plan, "x" if by == "y" else "y"), points_of(plan, by, singly=True), plan.design
+    )
+    return Scan(AssociationTest(pairing), pairing.y.values)
 
 
 def _test_each(job: Scan, units: Sequence[list[int]]) -> list[Stopped | None]:

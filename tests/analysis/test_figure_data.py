@@ -7,16 +7,18 @@ from kerdaa_cli.analysis import figure_data
 from kerdaa_cli.analysis.figure_data import association_axes, ordination
 from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
+from kerdaa_cli.plan.drafting import draft
+from kerdaa_cli.requests import IndependenceRequest
 
 
-def study_of(**inputs):
+def plan_of(**inputs):
     plain = {f"{side}_transform": "none" for side in "xy" if side in inputs}
-    return load_study(PairedInputs(**inputs, **plain))
+    return draft(load_study(PairedInputs(**inputs, **plain)), IndependenceRequest().settings())
 
 
 def axes_of(**inputs):
-    study = study_of(**inputs)
-    return association_axes(study, np.arange(len(study.ids)))
+    plan = plan_of(**inputs)
+    return association_axes(plan, np.arange(plan.design.size))
 
 
 def linked(rng, n, p=20):
@@ -91,13 +93,13 @@ def test_euclidean_distances_give_the_picture_of_their_features():
 def test_a_group_without_variation_has_no_axes():
     _, x, y = linked(np.random.default_rng(4), 20)
     x[:10] = 1
-    assert association_axes(study_of(x=x, y=y), np.arange(10)) is None
+    assert association_axes(plan_of(x=x, y=y), np.arange(10)) is None
 
 
 def test_large_studies_are_thinned_to_their_own_rows(monkeypatch):
     monkeypatch.setattr(figure_data, "AXES_SAMPLES", 30)
     _, x, y = linked(np.random.default_rng(5), 200)
-    scores = association_axes(study_of(x=x, y=y), np.arange(100, 200))
+    scores = association_axes(plan_of(x=x, y=y), np.arange(100, 200))
     assert len(set(scores.rows)) == 30 and scores.rows.min() >= 100
     assert scores.correlation > 0.8
 
@@ -105,7 +107,7 @@ def test_large_studies_are_thinned_to_their_own_rows(monkeypatch):
 def test_ordination_is_principal_components():
     x = np.random.default_rng(6).normal(size=(30, 5)) * [5, 3, 1, 1, 1]
     left, sizes, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
-    view = ordination(study_of(x=x))
+    view = ordination(plan_of(x=x))
     np.testing.assert_allclose(np.abs(view.coordinates), np.abs(left * sizes)[:, :2], atol=1e-9)
     np.testing.assert_allclose(view.shares, (sizes**2 / np.sum(sizes**2))[:2])
 
@@ -113,5 +115,5 @@ def test_ordination_is_principal_components():
 def test_ordination_is_free_of_covariates():
     rng = np.random.default_rng(7)
     age = rng.normal(size=40)
-    view = ordination(study_of(x=10 * age[:, None] + rng.normal(size=(40, 5)), adjust=age))
+    view = ordination(plan_of(x=10 * age[:, None] + rng.normal(size=(40, 5)), adjust=age))
     np.testing.assert_allclose(age @ view.coordinates, 0, atol=1e-8)

@@ -9,13 +9,10 @@ import numpy as np
 import pytest
 
 import kerdaa_cli as kerdaa
-from kerdaa_cli.analysis.dependence_methods import K_SAMPLE
-from kerdaa_cli.analysis.differential_methods import METHODS
 from kerdaa_cli.data import inputs
 from kerdaa_cli.data.study import Dropped
 from kerdaa_cli.report.output.terminal import to_text
 from kerdaa_cli.report.page import to_html
-from kerdaa_cli.report.paragraph import analyses
 from kerdaa_cli.report.paragraph.assembly import TRANSFORMS, methods_text
 from kerdaa_cli.report.summary import summarise
 from tests.report.pictured import CASES, COUNTS, NAMED_X, TWO, result_of
@@ -135,9 +132,7 @@ def test_the_methods_say_when_reads_were_dropped():
         assert ("reads were dropped" in paragraph) == (ratio > 1)
 
 
-def test_every_method_and_transform_has_its_words():
-    assert set(analyses.DIFFERENTIAL) == set(METHODS)
-    assert set(analyses.DEPENDENCE) == set(K_SAMPLE)
+def test_every_transform_has_its_words():
     assert set(TRANSFORMS) == set(get_args(get_args(inputs.Transform)[0])) - {"auto"}
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kerdaa_cli.analysis.figure_data import AxisScores, association_axes
-from kerdaa_cli.analysis.parts import group_cells
+from kerdaa_cli.plan.resolve import group_cells
 from kerdaa_cli.report.figures.marks import cloud, look
 from kerdaa_cli.report.figures.plate import MAX_PANELS, Panel, Plate, first_of
-from kerdaa_cli.report.summaries.common import level_name, study_of
+from kerdaa_cli.report.summaries.common import level_name, plan_of, study_of
 from kerdaa_cli.results import Result
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def axes_plate(result: Result, most: int = MAX_PANELS) -> Plate:
     study = study_of(result)
     groups = group_cells(study) if study.groups else {"": np.arange(len(study.ids))}
     drawn = list(groups.items())[:most]
-    found = [association_axes(study, rows, len(drawn)) for _, rows in drawn]
+    found = [association_axes(plan_of(result), rows, len(drawn)) for _, rows in drawn]
     reach = 1.08 * max((np.abs([s.x, s.y]).max() for s in found if s), default=1)
     panels = [
         Panel(

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kerdaa_cli.analysis.figure_data import Ordination, ordination
-from kerdaa_cli.analysis.parts import group_cells
+from kerdaa_cli.plan.resolve import group_cells
 from kerdaa_cli.report.figures import marks
 from kerdaa_cli.report.figures.explanations import importance_plate, scale_plate
 from kerdaa_cli.report.figures.plate import HEIGHT, Panel, Plate, first_of
-from kerdaa_cli.report.summaries.common import TOP_FEATURES, level_name, study_of
+from kerdaa_cli.report.summaries.common import TOP_FEATURES, level_name, plan_of, study_of
 from kerdaa_cli.report.summary import ALPHA, having
 from kerdaa_cli.results import Result
 
@@ -34,7 +34,7 @@ def _groups_plate(result: Result) -> Plate:
         (level_name(result, name) if len(study.groups) == 1 else name, rows)
         for name, rows in group_cells(study).items()
     ]
-    view, in_rows = ordination(study), groups[: marks.MAX_ROWS]
+    view, in_rows = ordination(plan_of(result)), groups[: marks.MAX_ROWS]
     height = marks.rows_height([name for name, _ in in_rows], max(0.22, 1.9 / len(in_rows)))
     if len(view.shares) > 1:
         names = [name for name, _ in groups[:MAX_COLOURED]] + ["other groups"] * (len(groups) > MAX_COLOURED)

@@ -2,51 +2,52 @@
 
 from collections.abc import Callable
 
-from kerdaa_cli.analysis.checks import design_options
-from kerdaa_cli.analysis.comparison import FEW_SUBJECTS
-from kerdaa_cli.report.summaries.common import study_of
+from kerdaa_cli.plan.catalogue import (
+    CALIBRATED,
+    CAUCHY,
+    FDR,
+    KERNEL_HSIC,
+    KERNELS,
+    METHODS,
+    UNBIASED_HSIC,
+    Method,
+)
+from kerdaa_cli.report.summaries.common import plan_of, study_of
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import counted
 from kerdaa_cli.results import Result
 from kerdaa_cli.stats.differential.rank_pairs import KEPT_PER_SCORE
 from kerdaa_cli.stats.permutation.sequential import ENOUGH
 
-HSIC = "Hilbert–Schmidt independence criterion (HSIC; Gretton et al., 2005)"
-UNBIASED_HSIC = (
-    "unbiased Hilbert–Schmidt independence criterion (HSIC; Gretton et al., 2005; Song et al., 2012)"
-)
-KERNELS = "a Gaussian kernel (median bandwidth) and a linear kernel"
-CAUCHY = "the Cauchy rule (Liu and Xie, 2020)"
 RANKED_SUM = "ranking the sum of their reciprocal p-values among the permutations"
-FDR = "false discovery rates (Benjamini and Hochberg, 1995)"
 ALIGNED = "Within each group, each table was centred and scaled to unit total variance."
-DIFFERENTIAL = {
-    "calibrated": "kerdaa's calibrated test, a modification of a published kernel test (Song and Wu, 2024)",
-    "song-wu": "the published kernel test (Song and Wu, 2024)",
-    "dcoxs": "dCoxS (Cho et al., 2009)",
-}
-DEPENDENCE = {
-    "hsic": f"the normalised, {UNBIASED_HSIC} under {KERNELS}",
-    "dcorr": "the bias-corrected distance correlation (Székely and Rizzo, 2014)",
-    "mgc": "multiscale graph correlation (Vogelstein et al., 2019)",
-    "kmerf": "KMERF (Panda et al., 2018), a distance correlation on the proximities of a random forest, "
-    "which was fitted on one half of the samples and tested on the other",
-    "permanova": "PERMANOVA (Anderson, 2001)",
-    "manova": "MANOVA, with the F approximation to Pillai's trace (Pillai, 1955)",
-    "anova": f"an F test of each feature, with {FDR}",
-}
+
+
+def _applied(result: Result, question: str) -> list[str]:
+    sentences = []
+    for number, method in enumerate(plan_of(result).settings.methods):
+        lead = "We also applied" if number else f"We tested {question} with"
+        sentences += [f"{lead} {method.title}.", *method.details, *_corrections(result, method)]
+        if method is CALIBRATED:
+            sentences += _calibrated(result)
+        elif method is KERNEL_HSIC:
+            permuted = having(result.results, method=method.name, p_source="permutation")
+            sentences.append(f"The two kernels were combined by {RANKED_SUM if permuted else CAUCHY}.")
+    if having(result.results, p_source="pearson3"):
+        sentences.append(
+            "In place of permutations, p-values were approximated by a Pearson type III curve with the "
+            "statistic's exact first three permutation moments (Kazi-Aoual et al., 1995)."
+        )
+    return sentences
+
+
+def _corrections(result: Result, method: Method | None = None) -> list[str]:
+    plan = plan_of(result)
+    return [correction.value for correction in plan.corrections(method or plan.settings.methods[0])]
 
 
 def _test(result: Result) -> list[str]:
-    sentences = _reductions(result)
-    words = {"calibrated": _calibrated, "song-wu": _song_wu, "dcoxs": _dcoxs}
-    for number, method in enumerate(result.options["methods"]):
-        lead = (
-            "We also applied"
-            if number
-            else "We tested whether the X–Y association differs between groups with"
-        )
-        sentences += [f"{lead} {DIFFERENTIAL[method]}.", *words[method](result)]
+    sentences = _applied(result, "whether the X–Y association differs between groups")
     if len(study_of(result).groups[0].levels) > 2 and having(result.results, comparison=None):
         sentences.append(
             "The test of all groups took each statistic's largest value over the pairs of groups."
@@ -54,27 +55,9 @@ def _test(result: Result) -> list[str]:
     return sentences + _pairwise(result)
 
 
-REDUCTIONS = {
-    "visits": "Where the groups differed in the number of samples a subject, samples were left out at random "
-    "until they did not.",
-    "averaging": f"Where a group had fewer than {FEW_SUBJECTS} subjects, each one's samples were averaged.",
-    "depth": "Where sequencing depth differed between the groups, reads were dropped at random before the "
-    "transformation, until it did not.",
-}
-
-
-def _reductions(result: Result) -> list[str]:
-    made = {entry["kind"] for entry in result.diagnostics.get("reductions", ())}
-    return [sentence for kind, sentence in REDUCTIONS.items() if kind in made]
-
-
 def _calibrated(result: Result) -> list[str]:
     rows = having(result.results, method="calibrated")
     sentences = [ALIGNED]
-    if study_of(result).strata:
-        sentences.append("Large strata were brought to a common scale.")
-    if "--subject" in design_options(study_of(result)) and not _reductions(result):
-        sentences.append("Kernel entries between two samples of one subject were left out.")
     strength = f"the difference in the {UNBIASED_HSIC}, divided by its jackknife standard error"
     if not having(rows, component="pattern"):
         return [
@@ -104,23 +87,6 @@ def _calibrated(result: Result) -> list[str]:
     ]
 
 
-def _song_wu(result: Result) -> list[str]:
-    permuted = having(result.results, method="song-wu", p_source="permutation")
-    return [
-        f"It compares the groups' {HSIC} under {KERNELS}.",
-        f"Its two-sided p-values came from the normal approximation and were combined by {CAUCHY}"
-        + "; permutation p-values are reported beside them" * bool(permuted)
-        + ".",
-    ]
-
-
-def _dcoxs(result: Result) -> list[str]:
-    return [
-        "Its statistic was the Fisher-transformed difference between groups in the correlation of "
-        "X's pairwise distances with Y's, with a two-sided permutation p-value."
-    ]
-
-
 def _pairwise(result: Result) -> list[str]:
     if not result.options.get("pairwise"):
         return []
@@ -130,25 +96,8 @@ def _pairwise(result: Result) -> list[str]:
     ]
 
 
-def _dependence(result: Result, question: str) -> list[str]:
-    sentences = []
-    for number, method in enumerate(result.options["methods"]):
-        sentences.append(
-            f"{'We also applied' if number else f'We tested {question} with'} {DEPENDENCE[method]}."
-        )
-        if method == "hsic":
-            permuted = having(result.results, method=method, p_source="permutation")
-            sentences.append(f"The two kernels were combined by {RANKED_SUM if permuted else CAUCHY}.")
-    if having(result.results, p_source="pearson3"):
-        sentences.append(
-            "In place of permutations, p-values were approximated by a Pearson type III curve with the "
-            "statistic's exact first three permutation moments (Kazi-Aoual et al., 1995)."
-        )
-    return sentences
-
-
 def _hsic(result: Result) -> list[str]:
-    sentences = _dependence(result, "whether X and Y are associated")
+    sentences = _applied(result, "whether X and Y are associated")
     if study_of(result).groups:
         sentences.append(
             "Each group was prepared and tested on its own, with no correction for the number of groups."
@@ -157,9 +106,8 @@ def _hsic(result: Result) -> list[str]:
 
 
 def _ksample(result: Result) -> list[str]:
-    sentences = _reductions(result)
-    sentences += _dependence(result, "whether X differs between groups")
-    if {"hsic", "dcorr", "mgc", "kmerf"} & set(result.options["methods"]):
+    sentences = _applied(result, "whether X differs between groups")
+    if any(method.uses_labels for method in plan_of(result).settings.methods):
         sentences.append(
             "A measure of dependence compares groups by testing X against their one-hot labels "
             "(Panda et al., 2019)."
@@ -177,12 +125,11 @@ def _ksample(result: Result) -> list[str]:
 
 def _qq(result: Result) -> list[str]:
     statistics = {
-        "song-wu": f"the standardised statistic of {DIFFERENTIAL['song-wu']}",
+        "song-wu": f"the standardised statistic of {METHODS['song-wu'].title}",
         "calibrated": "the strength statistic of kerdaa's calibrated test, "
         f"a standardised difference in the {UNBIASED_HSIC}",
     }
     return [
-        *_reductions(result),
         f"Under {KERNELS}, we compared with the standard normal the permutation distribution of "
         + ", and that of ".join(statistics[method] for method in result.options["methods"])
         + ".",
@@ -194,12 +141,12 @@ def _qq(result: Result) -> list[str]:
 
 def _pairs(result: Result) -> list[str]:
     return [
-        *_reductions(result),
         f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature, "
         "we took the difference between the groups' Fisher-transformed Spearman correlations over its "
         "standard error (two-sided), shrinking the correlations of features that were mostly tied, "
         "as by zeros. Features were replaced by their quantiles within each group, and ranked afresh "
         "for every permutation.",
+        *_corrections(result),
         "False discovery rates were estimated from the permuted statistics of all pairs pooled, and "
         "family-wise p-values from each permutation's largest statistic (Westfall and Young, 1993).",
     ]
@@ -211,14 +158,14 @@ def _scan(result: Result) -> list[str]:
     if study_of(result).groups:
         test = (
             f"for a difference between groups in its association with the whole of {whole}, by the strength "
-            f"and pattern components of {DIFFERENTIAL['calibrated']}, under {KERNELS}. {ALIGNED} That uses "
+            f"and pattern components of {CALIBRATED.title}, under {KERNELS}. {ALIGNED} That uses "
             "the group labels, so the p-values are approximate."
         )
     else:
-        test = f"for association with the whole of {whole}, by {DEPENDENCE['hsic']}."
+        test = f"for association with the whole of {whole}, by {KERNEL_HSIC.title}."
     return [
-        *_reductions(result),
         f"We tested each of {tested} of {scanned} {test}",
+        *_corrections(result),
         f"The components were combined by {RANKED_SUM}.",
         f"A test stopped early once more than {ENOUGH} arrangements were as extreme as the observed one "
         f"(Besag and Clifford, 1991), and the p-values were turned into {FDR}.",
@@ -233,7 +180,7 @@ def _power(result: Result) -> list[str]:
         f"At each setting we simulated {counted(options['datasets'], 'data set')} from kerdaa's scenario "
         f"{options['scenario']}{f' ({fixed})' * bool(fixed)}, with seed {options['seed']}.",
         f"Each was analysed as by kerdaa {options['question']} (transform: {options['transform']}), "
-        f"using {'; and '.join((DIFFERENTIAL | DEPENDENCE)[method] for method in options['methods'])}.",
+        f"using {'; and '.join(METHODS[method].title for method in options['methods'])}.",
         f"Power is the share of data sets rejected at the level {options['alpha']:g}, with a 95% score "
         "interval (Wilson, 1927)." + permuted * bool(options["permutations"]),
     ]

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from kerdaa_cli.analysis.checks import design_options
 from kerdaa_cli.data.study import Study, Table
+from kerdaa_cli.report.paragraph.adjustments import projected, reduced
 from kerdaa_cli.report.paragraph.analyses import TESTS
 from kerdaa_cli.report.paragraph.references import cited_in
 from kerdaa_cli.report.text import counted, joined, shown
@@ -35,7 +35,9 @@ class Methods:
 
 def methods_text(result: Result) -> Methods:
     study = result.study
-    sentences = [*_data(study), *_adjustment(result, study)] if study else []
+    sentences = _data(study) if study else []
+    if result.plan and "methods" in result.options:
+        sentences += [*reduced(result.plan), *projected(result.plan)]
     sentences += [*TESTS[result.command](result), *_permutations(result)]
     paragraph = " ".join([*sentences, f"The analysis used kerdaa {__version__}."])
     return Methods(paragraph, cited_in(paragraph))
@@ -43,7 +45,7 @@ def methods_text(result: Result) -> Methods:
 
 def _data(study: Study) -> list[str]:
     samples = counted(len(study.ids), "sample")
-    if "--subject" in design_options(study) and study.subject:
+    if study.subject and len(study.subject.levels) < len(study.ids):
         samples += f" from {counted(len(study.subject.levels), 'subject')}"
     if where := study.options.get("where"):
         samples += f" (selected by {joined(where)})"
@@ -87,22 +89,6 @@ def _table(side: str, table: Table, missing: str) -> list[str]:
         f", and samples were compared by the {METRICS[table.metric]}" if table.metric in METRICS else ""
     )
     return [*sentences, f"Its values were {TRANSFORMS[table.transform]}{compared}."]
-
-
-def _adjustment(result: Result, study: Study) -> list[str]:
-    if result.command == "inspect":
-        return []
-    sentences = []
-    if study.covariates:
-        names = joined([covariate.name for covariate in study.covariates])
-        target = "X and of the group labels" if result.command == "ksample" else "both tables"
-        sentences.append(f"We projected {names} out of {target} by least squares.")
-    if "--strata" in design_options(study) and study.strata and set(result.options["methods"]) != {"dcoxs"}:
-        sentences.append(
-            f"The strata were the {len(study.strata.levels):,} levels of {study.strata.name}, and we "
-            "subtracted the mean of each one that had three or more independent samples."
-        )
-    return sentences
 
 
 def _permutations(result: Result) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from kerdaa_cli.data.study import Study
+from kerdaa_cli.plan.decisions import Plan
 from kerdaa_cli.report.summary import ALPHA, TextTable, having, text_table
 from kerdaa_cli.report.text import joined, shown
 from kerdaa_cli.results import Result, Row, study_tables
@@ -25,6 +26,11 @@ TOP_FEATURES = 10
 def study_of(result: Result) -> Study:
     assert result.study is not None
     return result.study
+
+
+def plan_of(result: Result) -> Plan:
+    assert result.plan is not None
+    return result.plan
 
 
 def short_names(result: Result) -> dict[str, str]:

@@ -8,13 +8,13 @@ from itertools import combinations
 import numpy as np
 
 from kerdaa_cli.errors import InputError
+from kerdaa_cli.stats.adjustment.correction import Correction
 from kerdaa_cli.stats.adjustment.covariates import basis, projected, residuals
 from kerdaa_cli.stats.geometry.centring import normalise, one_hot, project_out, u_centre
 from kerdaa_cli.stats.geometry.kernels import kernels
 from kerdaa_cli.stats.geometry.points import Points
-from kerdaa_cli.stats.permutation.design import Design, Labellings
+from kerdaa_cli.stats.permutation.design import SCALED_STRATUM, Design, Labellings
 
-SCALED_STRATUM = 10
 SAMPLED = 64  # labellings, for the surplus
 
 
@@ -32,7 +32,9 @@ class Alignment:
     @cached_property
     def labellings(self) -> Labellings:
         plain = self.design.labellings([self.groups])
-        return plain if self.nuisance is None else replace(plain, surplus=_surplus(plain, self._slopes))
+        if Correction.SPLIT_SURPLUS not in self.design.corrections:
+            return plain
+        return replace(plain, surplus=_surplus(plain, self._slopes))
 
     @cached_property
     def information(self) -> np.ndarray | float:
@@ -54,17 +56,22 @@ class Alignment:
         Like the diagonal, they are large whether or not the tables are associated.
         """
         design = self.design
-        if not design.restricted and design.covariates is None:
+        if not design.corrections & {
+            Correction.SUBJECT_ENTRIES,
+            Correction.MATCHED_ENTRIES,
+            Correction.CLEARED_KERNELS,
+        }:
             return None
         same = design.subject_codes[:, None] == design.subject_codes
-        if design.strata is not None:
-            fitted = np.any([z.any(axis=1) for z in design.fitted_strata()], axis=0)
-            same |= (design.strata[:, None] == design.strata) & ~fitted
+        if Correction.MATCHED_ENTRIES in design.corrections:
+            strata = design.stratum_codes
+            same |= (strata[:, None] == strata) & ~np.isin(strata, design.centred_strata)
         return np.nonzero(same)
 
     def kernels(self, points: Points) -> Iterator[tuple[np.ndarray, float]]:
         """Each kernel of the aligned points, centred by blocks and of mean square 1, and its former scale."""
-        aligned, scale = align(points, self.groups, self.design.strata)
+        scaled = self.design.strata if Correction.STRATUM_SCALE in self.design.corrections else None
+        aligned, scale = align(points, self.groups, scaled)
         for kernel in kernels(aligned):
             before = float(np.linalg.norm(kernel))
             if self.related is not None:
@@ -82,7 +89,7 @@ def nuisance(groups: np.ndarray, design: Design) -> np.ndarray | None:
     The groups are fitted with them: otherwise a shift between groups would leak into a covariate that
     tracks the group, and from there into both tables.
     """
-    columns = design.fitted_strata() + ([] if design.covariates is None else [design.covariates])
+    columns = design.nuisance_columns
     return basis(one_hot(groups), *columns) if columns else None
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kerdaa_cli.stats.adjustment.correction import Correction
 from kerdaa_cli.stats.adjustment.covariates import basis, inherited, residual_points
 from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.points import Points
@@ -45,10 +46,8 @@ class Pairing:
         Permuting within strata is exact either way, but a batch effect that is left in can cancel a real
         one, and would bias the covariates' slopes.
         """
-        if self.design.covariates is not None:
-            return basis(self.design.covariates, one_hot(self.design.stratum_codes))
-        strata = self.design.fitted_strata()
-        return basis(*strata) if strata else None
+        columns = self.design.nuisance_columns
+        return basis(*columns) if columns else None
 
     @cached_property
     def inherited(self) -> list[np.ndarray]:
@@ -74,7 +73,7 @@ class Pairing:
 
         Adjusted tables lie in one smaller space, so they agree by chance more than a permutation lets them.
         """
-        if self.design.covariates is not None:
+        if Correction.WIDENED_NULL in self.design.corrections:
             rest = null[1:]
             rest += (self._surplus - 1) * (rest - rest.mean(axis=0))
         return null

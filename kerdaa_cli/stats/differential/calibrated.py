@@ -16,8 +16,6 @@ from kerdaa_cli.stats.permutation.design import Labellings, members
 from kerdaa_cli.stats.permutation.precision import evaluate
 from kerdaa_cli.stats.permutation.pvalues import Outcome, cauchy, normal_p, permuted, tail_shares
 
-MIN_GROUP = 5
-
 
 @dataclass(frozen=True, eq=False)
 class Dependence:

@@ -12,7 +12,7 @@ from kerdaa_cli.stats.permutation.block_sums import Indicators, completed
 from kerdaa_cli.stats.permutation.design import Labellings, numbered
 from kerdaa_cli.stats.permutation.precision import Precision
 
-MIN_GROUP = 20  # below this, Spearman's far tail is heavier than that of the relabelled fixed ranks
+FEWEST_FOR_FIXED_RANKS = 20  # below this, Spearman's far tail is heavier than that of its relabellings
 MIN_PREVALENCE = 0.5
 KEPT_PER_SCORE = 2500
 CLIP = 0.9999

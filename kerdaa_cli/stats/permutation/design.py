@@ -9,9 +9,11 @@ import numpy as np
 
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.runtime.work import spans
+from kerdaa_cli.stats.adjustment.correction import Correction
 from kerdaa_cli.stats.permutation.shuffle import Shuffle
 
 MAX_CELLS = 500
+SCALED_STRATUM = 10  # samples
 REMEMBERED = 1 << 21  # labels
 FITTED_STRATUM = 3  # subjects; centring a matched pair would make its two samples mirror images
 
@@ -111,6 +113,7 @@ class Design:
     subjects: np.ndarray | None = None
     strata: np.ndarray | None = None
     covariates: np.ndarray | None = None
+    centres_every_stratum: bool = False
 
     @property
     def restricted(self) -> bool:
@@ -124,13 +127,45 @@ class Design:
     def subject_codes(self) -> np.ndarray:
         return np.arange(self.size) if self.subjects is None else self.subjects
 
-    def fitted_strata(self) -> list[np.ndarray]:
-        """The indicator columns of the strata whose means are worth removing, if there are any."""
+    def units(self, codes: np.ndarray) -> np.ndarray:
+        """The number of subjects, or else samples, that have each code."""
+        return np.bincount(
+            codes[np.unique(self.subject_codes * (codes.max() + 1) + codes, return_index=True)[1]]
+        )
+
+    @cached_property
+    def centred_strata(self) -> np.ndarray:
+        """The strata whose means are removed. The others are matched sets."""
         if self.strata is None:
-            return []
-        first = np.unique(self.subject_codes * self.size + self.strata, return_index=True)[1]
-        large = np.flatnonzero(np.bincount(self.strata[first]) >= FITTED_STRATUM)
-        return [self.strata[:, None] == large] if len(large) else []
+            return np.empty(0, dtype=int)
+        return np.flatnonzero(
+            self.units(self.strata) >= (1 if self.centres_every_stratum else FITTED_STRATUM)
+        )
+
+    def fitted_strata(self) -> list[np.ndarray]:
+        """Their indicator columns, if there are any."""
+        return [self.stratum_codes[:, None] == self.centred_strata] if len(self.centred_strata) else []
+
+    @property
+    def nuisance_columns(self) -> list[np.ndarray]:
+        """All that is projected out."""
+        return self.fitted_strata() + ([] if self.covariates is None else [self.covariates])
+
+    @cached_property
+    def corrections(self) -> frozenset[Correction]:
+        """Those that this design calls for, from any method that has them."""
+        sizes = np.empty(0) if self.strata is None else np.bincount(self.strata)
+        projects = self.covariates is not None or len(self.centred_strata) > 0
+        needs = {
+            Correction.SUBJECT_ENTRIES: self.subjects is not None,
+            Correction.SUBJECT_DISCOUNT: self.subjects is not None,
+            Correction.MATCHED_ENTRIES: (np.delete(sizes, self.centred_strata) > 1).any(),
+            Correction.STRATUM_SCALE: (sizes >= SCALED_STRATUM).any(),
+            Correction.CLEARED_KERNELS: projects,
+            Correction.SPLIT_SURPLUS: projects,
+            Correction.WIDENED_NULL: self.covariates is not None,
+        }
+        return frozenset(correction for correction, needed in needs.items() if needed)
 
     def take(self, rows: np.ndarray) -> "Design":
         return replace(

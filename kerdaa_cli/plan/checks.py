@@ -1,28 +1,67 @@
-"""From a study to the arrays and the design that the statistics take, with the checks that a design needs."""
+"""What a study must have for a question and a method, and the refusals where it has not."""
 
-from collections.abc import Collection
+from shlex import quote
 
 import numpy as np
 
-from kerdaa_cli.analysis.settings import Settings
 from kerdaa_cli.data.study import Factor, Study, Table
 from kerdaa_cli.errors import InputError, listed
+from kerdaa_cli.plan.catalogue import Method, Null, Question, Settings, Structure
 from kerdaa_cli.runtime.memory import require_memory
+from kerdaa_cli.runtime.work import THREADS
 from kerdaa_cli.stats.adjustment.covariates import basis, residuals
 from kerdaa_cli.stats.geometry.centring import one_hot
-from kerdaa_cli.stats.geometry.points import Points, measured
-from kerdaa_cli.stats.permutation.design import Design, constant_within
+from kerdaa_cli.stats.permutation.design import Design
 
+FEWEST_SAMPLES = 5
 CONFOUNDED = 0.05  # the least share of a difference between groups that covariates must leave unexplained
 MIN_RESIDUAL = 5  # degrees of freedom
 STATISTICS_BYTES = 240  # for each permutation
 
 
-def points_of(table: Table) -> Points:
-    return measured(table.values, table.metric, table.source.name)
+def structure_of(study: Study) -> Structure:
+    """The parts of the design that matter. Subjects with one sample each, or a single stratum, do not."""
+    found = Structure(0)
+    if study.subject and len(study.subject.levels) < len(study.ids):
+        found |= Structure.SUBJECT
+    if study.strata and len(study.strata.levels) > 1:
+        found |= Structure.STRATA
+    if study.covariates:
+        found |= Structure.ADJUST
+    return found
 
 
-def second_table(study: Study) -> Table:
+def require_able(method: Method, study: Study, settings: Settings) -> None:
+    """Refuse what the table of methods says that this one cannot do."""
+    for side in method.features:
+        require_features(table_of(study, side), method.command or method.name)
+    _require_respected(method.name, structure_of(study) & ~method.respects, method.limit)
+    if not settings.permutations and method.null is Null.PERMUTATION:
+        raise InputError(f"{method.name} has no p-value without permutations.", "Leave out --permutations 0.")
+    if not settings.permutations and method.null is Null.EITHER:
+        reason = "an approximation assumes independent, unadjusted samples"
+        _require_respected("--permutations 0", structure_of(study), reason)
+    if settings.question is Question.CHANGE and not takes_many_groups(method, settings):
+        other = "use --method calibrated" if settings.permutations else "use the default, with permutations"
+        require_two_groups(study, f", or {other}")
+    require_room(study, method.matrices + method.matrices_per_thread * THREADS.get(), settings.permutations)
+
+
+def takes_many_groups(method: Method, settings: Settings) -> bool:
+    return method.many_groups and bool(settings.permutations)
+
+
+def _require_respected(subject: str, unmet: Structure, reason: str) -> None:
+    if unmet:
+        options = " or ".join(f"--{str(part.name).lower()}" for part in unmet)
+        raise InputError(
+            f"{subject} cannot respect {options}: {reason}.", "Use the default method, with permutations."
+        )
+
+
+def table_of(study: Study, side: str) -> Table:
+    if side == "x":
+        return study.x
     if study.y is None:
         raise InputError("This question needs a second table.", "Pass --y or --y-distances.")
     return study.y
@@ -46,6 +85,14 @@ def require_room(study: Study, matrices: int, permutations: int) -> None:
     require_memory(needed, f"A test of {n:,} samples with {permutations:,} permutations")
 
 
+def require_samples(study: Study) -> None:
+    if len(study.ids) < FEWEST_SAMPLES:
+        raise InputError(
+            f"{study.x.source.name}: the test needs {FEWEST_SAMPLES} samples, and has {len(study.ids)}.",
+            "Check that the sample IDs match between the files, and check --where.",
+        )
+
+
 def require_groups(study: Study) -> None:
     if not study.groups:
         raise InputError("This question needs groups.", "Name their column with --group.")
@@ -57,6 +104,32 @@ def require_groups(study: Study) -> None:
             )
 
 
+def single_factor(study: Study) -> Factor:
+    require_groups(study)
+    if len(study.groups) > 1:
+        raise InputError("Associations are compared by one group column.", "Give --group once.")
+    return study.groups[0]
+
+
+def require_two_groups(study: Study, more: str = "") -> None:
+    """`more` names the other choices that the command has."""
+    factor = single_factor(study)
+    if len(factor.levels) > 2:
+        sizes = (f"{level} ({size})" for level, size in zip(factor.levels, factor.sizes, strict=True))
+        raise InputError(
+            f"{factor.place} has {len(factor.levels)} groups: {listed(sizes)}.",
+            f"Choose two with --levels {quote(','.join(factor.levels[:2]))}{more}.",
+        )
+
+
+def require_chosen_groups(study: Study, settings: Settings) -> None:
+    """More than two groups are compared at once only where the user said so: one of them is often a stray."""
+    levels = single_factor(study).levels
+    if not (settings.pairwise or study.options["levels"]):
+        everything = f" (--levels {quote(','.join(levels))})" if len(levels) < 9 else " by naming them all"
+        require_two_groups(study, f", test all at once{everything}, or compare every two with --pairwise")
+
+
 def require_sizes(factor: Factor, sizes: np.ndarray, least: int, unit: str = "samples") -> None:
     small = [
         f'"{level}" has {size}' for level, size in zip(factor.levels, sizes, strict=True) if size < least
@@ -66,20 +139,6 @@ def require_sizes(factor: Factor, sizes: np.ndarray, least: int, unit: str = "sa
             f"{factor.place}: each group needs at least {least} {unit}, but {listed(small)}.",
             "Choose larger groups with --levels, or merge small ones.",
         )
-
-
-def design_of(study: Study, settings: Settings) -> Design:
-    n, options = len(study.ids), design_options(study)
-    design = Design(
-        n,
-        settings.permutations,
-        settings.seed,
-        subjects=study.subject.codes if study.subject and "--subject" in options else None,
-        strata=study.strata.codes if study.strata and "--strata" in options else None,
-        covariates=np.column_stack([c.columns for c in study.covariates]) if study.covariates else None,
-    )
-    require_residual(study, design)
-    return design
 
 
 def require_residual(study: Study, design: Design) -> None:
@@ -109,33 +168,3 @@ def require_unconfounded(study: Study) -> None:
                     "adjusting would remove the very difference that is to be tested.",
                     "Leave it out of --adjust. These data cannot tell the two apart.",
                 )
-
-
-def design_options(study: Study) -> list[str]:
-    """The design options that matter. Subjects with one sample each, or a single stratum, do not."""
-    given = {
-        "--subject": study.subject and len(study.subject.levels) < len(study.ids),
-        "--strata": study.strata and len(study.strata.levels) > 1,
-        "--adjust": study.covariates,
-    }
-    return [option for option, effective in given.items() if effective]
-
-
-def refuse_design(study: Study, method: str, reason: str, allowed: Collection[str] = ()) -> None:
-    """For a method whose null distribution cannot take account of the design."""
-    options = [option for option in design_options(study) if option not in allowed]
-    if options:
-        raise InputError(
-            f"{method} cannot respect {' or '.join(options)}: {reason}.",
-            "Use the default method, with permutations.",
-        )
-
-
-def exchanged(study: Study) -> str:
-    """What a relabelling of the study's groups moves, in words."""
-    moved, options = "group labels among samples", design_options(study)
-    if study.subject and "--subject" in options:
-        fixed = np.array([constant_within(factor.codes, study.subject.codes) for factor in study.groups])
-        kinds = ["among whole subjects"] * bool(fixed.any()) + ["within subjects"] * (not fixed.all())
-        moved = f"group labels {' and '.join(kinds)}"
-    return f"{moved}, within strata" if "--strata" in options else moved

@@ -1,0 +1,70 @@
+"""What a reader must know about a result, as values: a kind of concern, and its facts."""
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import NamedTuple
+
+
+class Concern(Enum):
+    """Each value is the note's text, with a field for each fact."""
+
+    SONG_WU = (
+        "song-wu is here to reproduce published analyses: it rejects true nulls when groups differ in "
+        "size or scale."
+    )
+    HALVED = "kmerf fitted its forest on one half of the samples and tested on the other half."
+    METHOD_LEFT_OUT = "{method} was left out, because it cannot respect the design."
+    AVERAGED = (
+        "A group has fewer than {few} subjects, so each subject's samples were averaged into one row "
+        "({rows} rows from {samples} samples)."
+    )
+    UNEVEN_VISITS = (
+        "{samples:,} samples were left out at random, because the groups differ in the number of samples a "
+        "subject, which would pass for a difference between them."
+    )
+    UNEVEN_DEPTH = (
+        "The groups differ in sequencing depth, which would pass for a difference in composition, so "
+        "{share:.0%} of the reads were dropped at random to even it out. --x-transform {transform} keeps "
+        "them all."
+    )
+    FEW_ARRANGEMENTS = (
+        "The design allows only {arrangements:,} arrangements, so no p-value can be below {least:.3g}."
+    )
+    FEW_PERMUTATIONS = "With {permutations} permutations, no p-value can be below {least:.3g}."
+    STRENGTH_ALONE = (
+        "Without permutations only the strength component ran, by its normal limit. "
+        "That is conservative and has less power."
+    )
+    NO_PAIRS = "The pairs component was left out: {reason}."
+    NO_DISPERSION = "Spread was not compared: {reason}."
+    PEARSON = (
+        "Pearson III p-values below {level} are approximate: on skewed data they can be 2 times too small at "
+        "0.001, and 5 times at 0.0001."
+    )
+    UNTESTED = "Not tested: {count} of {table}, {reason} ({names})."
+    MISSING_MEMBERS = (
+        "Set members that are not in {table}, or were dropped from it: {count:,} ({names}). "
+        "Their sets were tested without them."
+    )
+
+    def about(self, **facts: object) -> "Caveat":
+        return Caveat(self, facts)
+
+
+DECISIVE = {Concern.SONG_WU}  # these belong to the answer itself, which --quiet does not hide
+
+
+class Caveat(NamedTuple):
+    """`part` names the group or the comparison that it is about, if it is not about them all."""
+
+    concern: Concern
+    facts: Mapping[str, object]
+    part: str = ""
+
+    @property
+    def decisive(self) -> bool:
+        return self.concern in DECISIVE
+
+    def __str__(self) -> str:
+        text = self.concern.value.format(**self.facts)
+        return f"{self.part}: {text}" if self.part else text

@@ -1,0 +1,107 @@
+"""The Plan, and the values that it is made of."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kerdaa_cli.data.study import Study
+from kerdaa_cli.plan.catalogue import Method, Question, Settings
+from kerdaa_cli.plan.caveats import Caveat
+from kerdaa_cli.stats.adjustment.correction import Correction
+from kerdaa_cli.stats.permutation.design import Design
+
+FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of each subject's own effect
+
+
+class Exchange(NamedTuple):
+    """What a permutation moves: the group labels, or else the rows of Y against those of X."""
+
+    labels: bool
+    among_subjects: bool
+    within_subjects: bool
+    within_strata: bool
+
+    def __str__(self) -> str:
+        if self.labels:
+            ways = {"among whole subjects": self.among_subjects, "within subjects": self.within_subjects}
+            moved = "group labels " + (" and ".join(way for way in ways if ways[way]) or "among samples")
+        elif self.among_subjects:
+            moved = "rows of Y among whole subjects with equally many samples"
+        else:
+            moved = "rows of Y among samples"
+        return f"{moved}, within strata" if self.within_strata else moved
+
+
+class Projection(NamedTuple):
+    """What is projected out of the tables: covariates by name, and the means of some of the strata."""
+
+    covariates: tuple[str, ...]
+    strata: int
+    centred_strata: int
+
+
+class Loss(Enum):
+    """Why some of the data were given up. Each value says so as a methods section would."""
+
+    VISITS = (
+        "Where the groups differed in the number of samples a subject, samples were left out at random until "
+        "they did not."
+    )
+    AVERAGING = f"Where a group had fewer than {FEW_SUBJECTS} subjects, each one's samples were averaged."
+    DEPTH = (
+        "Where sequencing depth differed between the groups, reads were dropped at random before the "
+        "transformation, until it did not."
+    )
+
+
+class Reduction(NamedTuple):
+    kind: Loss
+    removed: int  # samples, rows or reads
+
+
+class Part(NamedTuple):
+    """A group, or a comparison of two, that is analysed on its own."""
+
+    key: Literal["group", "comparison"]
+    name: str
+    plan: "Plan"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """One analysis. `study` holds the samples and reads that are tested, and `design` describes its rows.
+
+    A row is a sample or, with `averaging`, the mean of a subject's samples. `methods` run on all rows
+    together, and are none where only the `parts` are tested.
+    """
+
+    settings: Settings
+    methods: tuple[Method, ...]
+    study: Study
+    design: Design
+    factors: tuple[np.ndarray, ...]  # each row's level of each factor that is compared
+    exchange: Exchange
+    projection: Projection
+    averaging: np.ndarray | None = None  # the row that each sample goes into
+    tied_zeros: tuple[str, ...] = ()  # the tables whose zeros are tied wherever a feature stands alone
+    reductions: tuple[Reduction, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
+    parts: tuple[Part, ...] = ()
+
+    @property
+    def question(self) -> Question:
+        return self.settings.question
+
+    @property
+    def tested(self) -> list["Plan"]:
+        """This plan and its parts, as far as they run any method."""
+        return [plan for plan in (self, *(part.plan for part in self.parts)) if plan.methods]
+
+    def corrections(self, method: Method) -> list[Correction]:
+        """What the method does about the design, here or in any part."""
+        needed = {c for plan in self.tested if method in plan.methods for c in plan.design.corrections}
+        if self.question is Question.DIFFERENCE:  # labels are adjusted afresh for each relabelling
+            needed.discard(Correction.WIDENED_NULL)
+        return [correction for correction in method.corrections if correction in needed]

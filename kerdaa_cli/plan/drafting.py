@@ -1,0 +1,47 @@
+"""What a study's design means for a question: what is exchanged, and what is projected out."""
+
+import numpy as np
+
+from kerdaa_cli.data.study import Study
+from kerdaa_cli.plan.catalogue import Question, Settings, Structure
+from kerdaa_cli.plan.checks import structure_of
+from kerdaa_cli.plan.decisions import Exchange, Plan, Projection
+from kerdaa_cli.stats.permutation.design import Design, constant_within
+
+
+def draft(study: Study, settings: Settings) -> Plan:
+    """The plan that tests every sample and read as it stands."""
+    structure, labels = structure_of(study), settings.question is not Question.ASSOCIATION
+    design = Design(
+        len(study.ids),
+        settings.permutations,
+        settings.seed,
+        subjects=study.subject.codes if study.subject and Structure.SUBJECT in structure else None,
+        strata=study.strata.codes if study.strata and Structure.STRATA in structure else None,
+        covariates=np.column_stack([c.columns for c in study.covariates]) if study.covariates else None,
+        # A matched set's own level would bias the covariates' slopes. A comparison of associations keeps it,
+        # as centring a pair would make its two samples mirror images.
+        centres_every_stratum=bool(study.covariates) and settings.question is not Question.CHANGE,
+    )
+    factors = tuple(factor.codes for factor in study.groups if labels and len(factor.levels) > 1)
+    centres = any(method.centres_strata for method in settings.methods)
+    projection = Projection(
+        tuple(covariate.name for covariate in study.covariates),
+        0 if design.strata is None else int(design.strata.max()) + 1,
+        len(design.centred_strata) if centres else 0,
+    )
+    # Under clr a zero becomes a measure of the sample's other features, so an absent taxon would have
+    # correlations, and the same ones as every other absent taxon.
+    tied = tuple(
+        side for side, table in (("x", study.x), ("y", study.y)) if table and table.transform == "clr"
+    )
+    exchange = _exchange(design, factors, labels)
+    return Plan(settings, settings.methods, study, design, factors, exchange, projection, tied_zeros=tied)
+
+
+def _exchange(design: Design, factors: tuple[np.ndarray, ...], labels: bool) -> Exchange:
+    among, within = design.subjects is not None, False
+    if design.subjects is not None and labels:
+        fixed = np.array([constant_within(codes, design.subjects) for codes in factors])
+        among, within = bool(fixed.any()), not fixed.all()
+    return Exchange(labels, among, within, design.strata is not None)

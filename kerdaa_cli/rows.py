@@ -1,0 +1,82 @@
+"""The rows of each result, as a type checker sees them. They are the rows of the JSON report."""
+
+from typing import NotRequired, TypedDict
+
+
+class TestRow(TypedDict):
+    """A row of `test`, `hsic` or `ksample`."""
+
+    method: str
+    kernel: str
+    component: str
+    statistic: float
+    p_value: float
+    p_source: str
+    permutations: int | None
+    group: NotRequired[str]
+    comparison: NotRequired[str]
+    p_holm: NotRequired[float]
+    feature: NotRequired[str]
+    q_value: NotRequired[float]
+
+
+class EffectRow(TypedDict):
+    method: str
+    measure: str
+    estimate: float
+    lower: NotRequired[float]
+    upper: NotRequired[float]
+    kernel: NotRequired[str]
+    group: NotRequired[str]
+    minus: NotRequired[str]
+    comparison: NotRequired[str]
+    feature: NotRequired[str]
+
+
+class PairRow(TypedDict):
+    x_feature: str
+    y_feature: str
+    correlation_a: float
+    correlation_b: float
+    difference: float
+    statistic: float
+    p_value: float
+    q_value: float
+    p_familywise: float
+    x_prevalence: float
+    y_prevalence: float
+
+
+class ScanRow(TypedDict):
+    feature: str
+    kernel: str
+    component: str
+    statistic: float
+    p_value: float
+    q_value: float
+    permutations: int
+    features: NotRequired[int]
+    missing: NotRequired[int]
+
+
+class QqRow(TypedDict):
+    method: str
+    kernel: str
+    probability: float
+    theoretical: float
+    observed: float
+    lower: float
+    upper: float
+
+
+class TableRow(TypedDict):
+    """A row of `inspect`."""
+
+    table: str
+    path: str | None
+    samples: int
+    features: int
+    dropped_features: int
+    zero_share: float
+    transform: str
+    transform_reason: str
