@@ -15,7 +15,7 @@ def inspect(request: InspectRequest) -> Result[TableRow]:
     """Read and join the inputs, as `kerdaa inspect` does: a row for each table, and the plan of its test."""
     settings = request.settings()
     composition = COMPOSITION if request.question == "ksample" else "clr"
-    study = load_study(request, composition=composition, check_subjects=False)
+    study = load_study(request, composition=composition, inspecting=True)
     plan, notes = None, list(study.notes)
     if settings:
         try:

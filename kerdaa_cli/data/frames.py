@@ -10,7 +10,7 @@ from kerdaa_cli.data.formats.cells import as_text, composed
 from kerdaa_cli.data.formats.containers import open_sheet
 from kerdaa_cli.data.formats.sheet import from_memory
 from kerdaa_cli.data.layouts.orientation import View, possible_views
-from kerdaa_cli.data.preparation.features import measure
+from kerdaa_cli.data.preparation.features import Reserved, at_chosen_rank, measure
 from kerdaa_cli.data.preparation.taxonomy import rank_named, require_ranked
 from kerdaa_cli.data.samples.join import join
 
@@ -37,7 +37,7 @@ def read_table(
         known.append([View(from_memory(pd.Series(ids), "samples"), ids, np.arange(len(ids)))])
     part = join([views, *known]).parts[0]
     view, rows = part.view, np.sort(part.samples)
-    table = measure(view, rows, {}, rank, mixed=True)
+    table = at_chosen_rank(measure(view, rows, Reserved(), mixed=True), rank)
     require_ranked([table], rank)
     index = pd.Index([view.ids[row] for row in rows], name="sample_id")
     frame = pd.DataFrame(table.values, index, list(table.features))

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
 from typing import Annotated, Any, Literal, Protocol
 
 from kerdaa_cli.options import Help, Options
@@ -28,6 +29,29 @@ Transform = Annotated[
 Metric = Annotated[
     Literal["euclidean", "bray-curtis", "jaccard"], Help("How its samples are compared.", "NAME")
 ]
+Name = Annotated[str | None, Help("What to call it in sentences and figures.", "NAME")]
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class TableOptions:
+    """The options of X or of Y, without their prefix."""
+
+    side: str
+    table: TableLike
+    distances: TableLike
+    transform: str
+    metric: str
+    name: str | None
+
+    @property
+    def given(self) -> TableLike:
+        return self.table if self.distances is None else self.distances
+
+    @property
+    def option(self) -> str:
+        """The keyword that gave the table."""
+        return self.side if self.distances is None else f"{self.side}_distances"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +61,18 @@ class XOptions(Options):
     x_distances: Distances = None
     x_transform: Transform = "auto"
     x_metric: Metric = "euclidean"
+    x_name: Name = None
+
+    @cached_property
+    def tables(self) -> list[TableOptions]:
+        """The options of each table that is given."""
+        shared = [field.name for field in fields(TableOptions)[2:]]
+        tables = [
+            TableOptions(side, getattr(self, side), *(getattr(self, f"{side}_{name}") for name in shared))
+            for side in "xy"
+            if hasattr(self, side)
+        ]
+        return [table for table in tables if table.given is not None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +82,7 @@ class YOptions(XOptions):
     y_distances: Distances = None
     y_transform: Transform = "auto"
     y_metric: Metric = "euclidean"
+    y_name: Name = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +94,20 @@ class Inputs(XOptions):
     metadata: Annotated[
         TableLike, Help("The sample sheet. Without it, columns are looked up in X, then Y.", "FILE")
     ] = None
+    along: Annotated[
+        ColumnsLike,
+        Help("A number, such as age or dose, in place of --group. With --levels, ordered levels.", "COLUMN"),
+    ] = None
     levels: Annotated[
-        str | Sequence[Any] | None, Help("The groups to use, in order. Signs are A - B.", "A,B")
+        str | Sequence[Any] | None,
+        Help("The groups to use, in order. Signs are A - B. A+B merges two.", "A,B"),
     ] = None
     where: Annotated[
         str | Sequence[str] | Mapping[str, Any] | None,
-        Help("Keep these samples.", "COLUMN=VALUE", repeatable=True),
+        Help("Keep these samples. Also !=, <, <=, > and >=.", "COLUMN=VALUE", repeatable=True),
     ] = None
     missing: Annotated[
-        Literal["refuse", "half-min", "zero", "drop-features", "drop-samples"],
+        Literal["refuse", "half-min", "zero", "undetected", "unmeasured", "drop-features", "drop-samples"],
         Help("What to do with missing cells.", "POLICY"),
     ] = "refuse"
     min_prevalence: Annotated[
@@ -75,14 +117,20 @@ class Inputs(XOptions):
     subject: Annotated[
         ColumnsLike, Help("The column that says which samples come from one subject.", "COLUMN")
     ] = None
-    independent: Annotated[bool, Help("Treat samples as independent although a subject column repeats.")] = (
-        False
-    )
+    independent: Annotated[
+        bool, Help("Treat samples as independent although a subject or cage column repeats.")
+    ] = False
     strata: Annotated[
         ColumnsLike, Help("Permute only within these batches, sites or matched sets.", "COLUMN")
     ] = None
     adjust: Annotated[
         ColumnsLike, Help("Covariates to project out, such as age,sex.", "COLUMNS", repeatable=True)
+    ] = None
+    categorical: Annotated[
+        Names, Help("Sample columns that hold levels, whatever they look like.", "COLUMNS", repeatable=True)
+    ] = None
+    numeric: Annotated[
+        Names, Help("Sample columns that hold numbers, however few.", "COLUMNS", repeatable=True)
     ] = None
 
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from kerdaa_cli.data.load import Origin
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,20 @@ class Measured:
     notes: tuple[str, ...] = ()
     shares: bool = False  # known to be a composition, whatever its rows sum to
     rank: str | None = None
+    below: np.ndarray | None = None  # the cells that say that they are below detection, and hold 0
+    lineages: tuple[str, ...] | None = None  # of the features, where their names are not
+
+    @cached_property
+    def absent(self) -> np.ndarray | None:
+        """The missing cells, if there are any."""
+        return np.isnan(self.values) if self.values.size and np.isnan(self.values.min()) else None
 
     def take(self, rows: np.ndarray) -> "Measured":
         """The table of some samples."""
-        return replace(self, values=self.values[rows] if self.features else self.values[np.ix_(rows, rows)])
+        if np.array_equal(rows, np.arange(len(self.values))):
+            return self
+        values = self.values[rows] if self.features else self.values[np.ix_(rows, rows)]
+        return replace(self, values=values, below=None if self.below is None else self.below[rows])
 
     def keep(self, wanted: np.ndarray, reason: str) -> "Measured":
         """The table of some features, with the others recorded as dropped."""
@@ -50,6 +64,8 @@ class Measured:
             self,
             values=self.values.compress(wanted, axis=1),
             features=tuple(compress(self.features, wanted)),
+            below=None if self.below is None else self.below.compress(wanted, axis=1),
+            lineages=self.lineages and tuple(compress(self.lineages, wanted)),
             dropped=(*self.dropped, *(Dropped(name, reason) for name in compress(self.features, ~wanted))),
         )
 
@@ -61,9 +77,11 @@ class Recipe:
     transform: str
     reason: str
     metric: str
-    missing: str = "refuse"
+    missing: str = "refuse"  # a choice of --missing, or "shown" where `inspect` has none that works
     min_prevalence: float = 0.0
-    counts: bool = False  # decided once, so that it holds for any subset of the samples
+    counts: bool = False
+    name: str = "X"
+    named: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +94,21 @@ class Table:
     metric: str  # one of METRICS, or "precomputed"
     transform: str  # never "auto"
     transform_reason: str
-    prevalence: np.ndarray  # each feature's share of samples that are non-zero as read
-    zeros: np.ndarray | None = field(default=None, repr=False)  # the cells that were zero or missing as read
+    prevalence: np.ndarray  # each feature's share of measured samples that are non-zero as read
+    zeros: np.ndarray | None = field(default=None, repr=False)  # the cells that were zero, or were filled in
     zero_share: float = 0.0
     depths: np.ndarray | None = None  # each sample's total, if the table holds counts
-    filled_cells: int = 0
+    filled_cells: int = 0  # by --missing half-min or zero
     dropped_features: tuple[Dropped, ...] = ()
-    # What a subset of the samples is prepared from.
+    name: str = "X"  # for sentences and figures. Errors use `source.name`.
+    named: bool = False  # by the user
+    # The cells that were not assayed, if there are any. In `values`, they hold their feature's mean.
+    unmeasured: np.ndarray | None = field(default=None, repr=False)
+    # Each feature's share of cells that were missing or below detection.
+    filled_share: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False)
+    missing_cells: int = 0  # empty as read, whatever became of them
+    undetected_cells: int = 0  # below detection, by their own words or by --missing undetected
+    # What the values were prepared from.
     read: Measured | None = field(default=None, repr=False)
     recipe: Recipe | None = field(default=None, repr=False)
 
@@ -111,6 +137,17 @@ class Covariate:
 
 
 @dataclass(frozen=True, eq=False)
+class Along:
+    """A gradient: a number for each sample, or the position of its level among ordered `levels`."""
+
+    name: str
+    place: str  # the file and the column, for messages
+    values: np.ndarray
+    levels: tuple[str, ...] = ()
+    unit: str = ""  # as the cells gave it, or "days since 2024-01-31" for dates
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     """Every array has one row for each of `ids`."""
 
@@ -125,3 +162,7 @@ class Study:
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # the input options, as JSON values
+    along: Along | None = None
+    # How many samples were dropped that lack each covariate. One that lacks two counts for both.
+    covariate_gaps: Mapping[str, int] = field(default_factory=dict)
+    origin: "Origin | None" = field(default=None, repr=False)  # what `select` starts from

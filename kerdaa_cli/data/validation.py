@@ -1,14 +1,15 @@
 """The input options, checked and put into one form before any file is read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.data.formats.cells import as_text
+from kerdaa_cli.data.formats.cells import as_text, folded
 from kerdaa_cli.data.formats.sheet import Sheet, from_memory
-from kerdaa_cli.data.inputs import Inputs, PairedInputs
+from kerdaa_cli.data.inputs import Inputs, TableOptions
+from kerdaa_cli.data.samples.quantities import is_quantity
 from kerdaa_cli.errors import InputError
 
 
@@ -20,47 +21,36 @@ def check_options(inputs: Inputs) -> None:
         )
     if inputs.x is None and inputs.x_distances is None:
         raise InputError("There is no X table.", "Pass --x or --x-distances.")
-    if inputs.subject is not None and inputs.independent:
-        raise InputError("--subject and --independent contradict each other.", "Pass one of them.")
-    tables = [getattr(inputs, key, None) for key in ("x", "y", "x_distances", "y_distances", "metadata")]
-    if sum(isinstance(table, str) and table == "-" for table in tables) > 1:
+    given = [inputs.metadata, *(asked.given for asked in inputs.tables)]
+    if sum(isinstance(table, str) and table == "-" for table in given) > 1:
         raise InputError("Only one table can come from standard input.", "Pass the others as files.")
-    for side in "xy" if isinstance(inputs, PairedInputs) else "x":
-        transform, metric = getattr(inputs, f"{side}_transform"), getattr(inputs, f"{side}_metric")
-        if getattr(inputs, f"{side}_distances") is not None:
-            if getattr(inputs, side) is not None:
-                raise InputError(f"--{side} and --{side}-distances are both given.", "Pass one of them.")
-            if transform not in ("auto", "none") or metric != "euclidean":
-                raise InputError(
-                    f"--{side}-distances is used as it is, so it takes no transform or metric.",
-                    f"Drop --{side}-transform and --{side}-metric, or pass the feature table as --{side}.",
-                )
-        elif metric != "euclidean" and transform in ("clr", "log", "scale", "rank"):
-            raise InputError(
-                f"--{side}-transform {transform} gives negative values, "
-                f"which --{side}-metric {metric} cannot take.",
-                "With that metric, use the transform auto, none, relative or hellinger.",
-            )
+    for asked in inputs.tables:
+        _check_table(asked)
 
 
-def conditions(where: Any) -> list[tuple[str, list[str]]]:
-    """`where` as column names, each with the values to keep."""
-    if where is None:
-        return []
-    if isinstance(where, Mapping):
-        return [
-            (as_text(name), [as_text(value) for value in (values if _is_collection(values) else [values])])
-            for name, values in where.items()
-        ]
-    pairs = []
-    for condition in where if _is_collection(where) else [where]:
-        name, equals, value = str(condition).partition("=")
-        if not (name.strip() and equals and value.strip()):
+def _check_table(asked: TableOptions) -> None:
+    side, transform, metric = asked.side, asked.transform, asked.metric
+    if asked.distances is not None:
+        if asked.table is not None:
+            raise InputError(f"--{side} and --{side}-distances are both given.", "Pass one of them.")
+        if transform not in ("auto", "none") or metric != "euclidean":
             raise InputError(
-                f'--where cannot be "{condition}".', "Write COLUMN=VALUE, such as --where visit=baseline."
+                f"--{side}-distances is used as it is, so it takes no transform or metric.",
+                f"Drop --{side}-transform and --{side}-metric, or pass the feature table as --{side}.",
             )
-        pairs.append((name.strip(), [value.strip()]))
-    return pairs
+    elif metric != "euclidean" and transform in ("clr", "log", "scale", "rank"):
+        raise InputError(
+            f"--{side}-transform {transform} gives negative values, "
+            f"which --{side}-metric {metric} cannot take.",
+            "With that metric, use the transform auto, none, relative or hellinger.",
+        )
+
+
+def names_in(value: Any, known: Collection[str] = ()) -> list[str]:
+    """The names that an option lists. Commas part them, but not in one whose folded form is `known`."""
+    entries = [] if value is None else map(as_text, value if is_collection(value) else [value])
+    parts = (part for entry in entries for part in ([entry] if folded(entry) in known else entry.split(",")))
+    return [part.strip() for part in parts if part.strip()]
 
 
 def sample_columns(value: Any, role: str, lengths: Sequence[int]) -> list[str | Sheet]:
@@ -74,10 +64,12 @@ def sample_columns(value: Any, role: str, lengths: Sequence[int]) -> list[str | 
         return [value.strip()]
     if isinstance(value, list | tuple):
         if all(isinstance(item, str) for item in value):
-            if len(value) <= 3 or (len(set(value)) == len(value) and len(value) not in lengths):
+            # Groups or a covariate with a different word for each sample would be of no use.
+            words = role in ("group", "adjust") and not all(map(is_quantity, value))
+            if len(value) <= 3 or (len(set(value)) == len(value) and (words or len(value) not in lengths)):
                 return [name.strip() for name in value]
         elif len(value) not in lengths and all(
-            isinstance(item, str) or _is_collection(item) for item in value
+            isinstance(item, str) or is_collection(item) for item in value
         ):
             names = [role if len(value) == 1 else f"{role} {number}" for number in range(1, len(value) + 1)]
             return [
@@ -88,5 +80,5 @@ def sample_columns(value: Any, role: str, lengths: Sequence[int]) -> list[str | 
     return [from_memory(value, role)]
 
 
-def _is_collection(value: Any) -> bool:
+def is_collection(value: Any) -> bool:
     return isinstance(value, list | tuple | set | range) or np.ndim(value) > 0

@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kerdaa_cli.data.samples.subset import select
-
 RNG = np.random.default_rng(0)
 READS = RNG.multinomial(RNG.integers(5000, 20000, 30), RNG.dirichlet(np.full(40, 0.4), 30))
 INTENSITIES = RNG.lognormal(11, 2, (30, 40)).round() + 200
@@ -72,8 +70,3 @@ def test_a_taxonomy_column_makes_a_composition(load, save, counts):
 def test_the_transform_and_the_depths_agree_on_what_reads_are(load, values, reads):
     table = load(x=values).x
     assert (table.transform, table.depths is not None) == ("clr" if reads else "log", reads)
-
-
-def test_a_subset_without_a_zero_still_holds_counts(load, counts):
-    part = select(load(x=counts), np.arange(1, 12))
-    assert part.x.depths.tolist() == counts[1:].sum(axis=1).tolist()

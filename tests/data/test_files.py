@@ -54,7 +54,7 @@ def test_spellings_of_one_table(save, text):
         (b"id;a\nS1;1.234\nS2;567\n", '"1.234", which is ambiguous'),
         (b"id\ta\nS1\t4.155\nS2\t505\n", '"4.155", which is ambiguous'),
         (b"id;a\nS1;1.5\nS2;2,5\n", "one decimal mark"),
-        (b"id,a,b\nS1,1,<LOD\nS2,2,4\n", 'sample S1, column "b" holds "<LOD"'),
+        (b"id,a,b\nS1,1,high\nS2,2,4\n", 'sample S1, column "b" holds "high"'),
         (b"id,a,b\nS1,1,5%\nS2,2,4%\n", 'holds "5%"'),
         (b"id,a\nS1,1\nS2,-Inf\n", 'sample S2, column "a" holds "-Inf", which is infinite'),
         (b"id,a\nS1,NA\nS2,\nS3,NaN\nS4,1\n", "3 cells are missing, first at sample S1"),

@@ -42,8 +42,8 @@ def test_arrays_keep_their_order_and_are_not_changed(load):
 
 def test_a_vector_follows_its_frame(load, refusal, counts):
     backwards = counts[::-1]
-    study = load(x=backwards, group=list(backwards.index))
-    assert labels(study.groups[0]) == list(study.ids)
+    study = load(x=backwards, subject=list(backwards.index))
+    assert labels(study.subject) == list(study.ids)
     assert "group has 10 rows and x has 12 samples" in refusal(x=counts, group=["a", "b"] * 5)
 
 
@@ -159,7 +159,7 @@ def test_repeated_subjects_need_a_decision(load, refusal, counts, sheet, name):
     options = {"x": counts, "metadata": sheet, "group": "arm"}
     assert f"--subject {name}, or --independent" in refusal(**options)
     assert f"--subject {name}" in refusal(x=counts.join(sheet[[name, "arm"]]), group="arm")
-    assert f"--subject {name}" in load_study(PairedInputs(**options), check_subjects=False).notes[0]
+    assert f"--subject {name}" in load_study(PairedInputs(**options), inspecting=True).notes[0]
     assert load(**options, subject=name).subject.sizes.tolist() == [2] * 6
     assert load(**options, independent=True).subject is None
     assert len(load(**options, where={"arm": "a"}).ids) == 6
@@ -211,6 +211,33 @@ def test_select_equals_levels(load, counts, amounts, sheet):
     assert (part.groups[0].levels, labels(part.strata)) == (("y", "z"), labels(expected.strata))
     for ours, theirs in zip(part.covariates, expected.covariates, strict=True):
         assert np.array_equal(ours.columns, theirs.columns)
+
+
+def test_select_takes_every_decision_afresh(load):
+    rng, arm = np.random.default_rng(0), np.tile(list("abc"), 12)
+    x = np.where(arm[:, None] == "c", rng.normal(size=(36, 6)), rng.lognormal(size=(36, 6)))
+    y = rng.lognormal(size=(36, 4))
+    y[arm != "c", 0], y[0, 0], y[3, 1] = np.nan, np.nan, np.nan
+    dose = np.where(arm == "c", rng.random(36), np.arange(36) % 4)
+    dose[[1, 2]] = np.nan
+    options = {"x": x, "y": y, "group": arm, "adjust": dose, "along": rng.random(36), "missing": "unmeasured"}
+    whole, expected = load(**options), load(**options, levels="a,b")
+    part = select(whole, np.flatnonzero(whole.groups[0].codes < 2))
+    for study, decisions in (
+        (whole, ("none", False, 2)),
+        (part, ("log", True, 1)),
+        (expected, ("log", True, 1)),
+    ):
+        assert (
+            study.x.transform,
+            study.covariates[0].categorical,
+            study.covariate_gaps["adjust"],
+        ) == decisions
+    assert np.array_equal(part.x.values, expected.x.values)
+    assert np.array_equal(part.y.values, expected.y.values)
+    assert np.array_equal(part.y.unmeasured, expected.y.unmeasured)
+    assert np.array_equal(part.along.values, expected.along.values)
+    assert len(part.dropped) == len(expected.dropped)
 
 
 def test_a_distance_matrix_is_joined_by_both_labels(load, save, amounts):

@@ -14,9 +14,17 @@ from kerdaa_cli.errors import InputError
 MISSING_WORDS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "na", "n/a", "<NA>", "NULL", "null")
 
 # The kinds of cell. A LOCAL number has a comma or grouped digits, so its value depends on its table.
-PLAIN, LOCAL, WORD = 0, 1, 2
+# A cell that is BELOW says that it is below the limit of detection.
+PLAIN, LOCAL, WORD, BELOW = 0, 1, 2, 3
+NUMBERS = (PLAIN, LOCAL)
 
 _NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
+_LIMIT = r"(l?lo[dq]|m?dl|rl|(the )?(limit of )?(detection|quanti(fic|t)ation)( limit)?)"
+_BELOW = re.compile(
+    rf"(<=?|≤) ?(\d*[.,]?\d+(e-?\d+)?( ?[^\d\s]+)?|{_LIMIT})|(below |b){_LIMIT}|l?lo[dq]|b(lq|ql)"
+    r"|n[./]? ?d\.?|n/f|(not |non-?|un)detect(ed|able)?",
+    re.IGNORECASE,
+)
 _GROUPING = " '’\u00a0\u202f"
 _LOCAL_NUMBER = {
     mark: re.compile(
@@ -65,6 +73,8 @@ def read_cell(cell: str) -> tuple[float, int]:
         return float(cell), PLAIN
     if cell in MISSING_WORDS:
         return math.nan, PLAIN
+    if _BELOW.fullmatch(cell):
+        return math.nan, BELOW
     local = not cell[0].isalpha() and any(form.fullmatch(cell) for form in _LOCAL_NUMBER.values())
     return math.nan, LOCAL if local else WORD
 

@@ -14,6 +14,7 @@ from kerdaa_cli.data.formats.bulk import read_rows
 from kerdaa_cli.data.formats.cells import WORD, read_cell
 from kerdaa_cli.data.formats.sheet import Sheet
 from kerdaa_cli.data.layouts.headings import FEATURE_HEADING, ID_HEADING, SAMPLE_HEADING
+from kerdaa_cli.data.layouts.qiime import is_metadata
 from kerdaa_cli.data.limits import require_cells
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
@@ -91,7 +92,8 @@ def from_lines(lines: Sequence[Line], joiner: str, source: Source, *, ragged: bo
         lines = [(number, text[margin:]) for number, text in lines]
     start = _header_position(lines, joiner)
     header = _cells(lines[start][1], joiner)
-    body = _without_remarks(lines[start:], joiner, header)
+    remarks = [_cells(text, joiner) for _, text in lines[start + 1 : start + 4] if text.startswith("#")]
+    body = _without_remarks(lines[start:], joiner, header, is_metadata(header, remarks))
     if not body:
         raise InputError(f"{name} has a header and no rows.", "Check that the step that wrote it finished.")
     require_cells(name, len(body), len(header))
@@ -111,6 +113,7 @@ def from_lines(lines: Sequence[Line], joiner: str, source: Source, *, ragged: bo
         column,
         lambda position: _cells(rows[position], joiner),
         partial(read_rows, rows, joiner, len(header)),
+        remarks=remarks,
     )
 
 
@@ -165,12 +168,9 @@ def _header_position(lines: Sequence[Line], joiner: str) -> int:
     return next((position for position, text in enumerate(probe) if not text.startswith("#")), 0)
 
 
-def _without_remarks(lines: Sequence[Line], joiner: str, header: Sequence[str]) -> list[Line]:
+def _without_remarks(lines: Sequence[Line], joiner: str, header: Sequence[str], qiime: bool) -> list[Line]:
     """The rows under the header, without comments, repeats of the header, and notes below the table."""
     # Elsewhere than in QIIME 2's metadata, an ID or a feature's name may start with "#".
-    qiime = header[0].lower() in ("sample-id", "#sampleid", "#sample id") or any(
-        text.startswith("#q2:") for _, text in lines[1:3]
-    )
 
     def filled(text: str) -> int:
         return sum(map(bool, _cells(text, joiner)))

@@ -26,6 +26,7 @@ class Sheet:
     indexed: bool = False  # column 0 is a DataFrame's index
     positional: bool = False  # an array, which has no IDs
     labels: frozenset[int] = frozenset()  # columns whose place or type says that they measure nothing
+    remarks: Sequence[Sequence[str]] = ()  # the comments just under the header
 
     @cached_property
     def parsed(self) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ def measure_distances(view: View, samples: np.ndarray) -> Measured:
     columns = _columns_by_row(view.sheet)
     assert columns is not None
     ordered = np.sort(columns[view.places[samples]])
-    matrix = numbers(view, ordered, samples).take(
+    matrix = numbers(view, ordered, samples)[0].take(
         np.searchsorted(ordered, columns[view.places[samples]]), axis=1
     )
 

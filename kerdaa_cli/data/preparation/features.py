@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kerdaa_cli.data.formats.cells import LOCAL, WORD, folded, local_numbers
+from kerdaa_cli.data.formats.cells import BELOW, LOCAL, WORD, folded, local_numbers
 from kerdaa_cli.data.layouts import headings
 from kerdaa_cli.data.layouts.orientation import View
 from kerdaa_cli.data.limits import require_shape
+from kerdaa_cli.data.preparation.auto import is_community
 from kerdaa_cli.data.preparation.taxonomy import RANKS, are_taxa, at_rank, has_lineages
-from kerdaa_cli.data.preparation.transforms import is_community
 from kerdaa_cli.data.study import Dropped, Measured
 from kerdaa_cli.errors import InputError, listed
 
@@ -24,10 +24,16 @@ _MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?[%€]| \S+
 _STRATUM = re.compile(r"(?![a-z]__)([^|]+)\|(g__|s__|unclassified).*")
 
 
-def measure(
-    view: View, samples: np.ndarray, reserved: Mapping[str, str], rank: str | None, *, mixed: bool = False
-) -> Measured:
-    """The features of some samples. `reserved` gives the folded names that are no features, and why.
+@dataclass(frozen=True)
+class Reserved:
+    """The folded names that are no features, and why."""
+
+    always: Mapping[str, str] = field(default_factory=dict)
+    beside_features: Mapping[str, str] = field(default_factory=dict)  # a table may be there for their sake
+
+
+def measure(view: View, samples: np.ndarray, reserved: Reserved, *, mixed: bool = False) -> Measured:
+    """The features of some samples.
 
     A `mixed` table may be a sample sheet: it needs no feature, and if it has a column of labels, then any
     column that holds a word is one.
@@ -35,17 +41,17 @@ def measure(
     names = view.variables
     require_shape(view.name, len(samples), len(names))
     if view.sheet.positional:
-        values = numbers(view, np.arange(len(names)), samples)
-        return Measured(view.source(features=len(names)), values, tuple(view.sheet.header))
+        values, below = numbers(view, np.arange(len(names)), samples)
+        return Measured(view.source(features=len(names)), values, tuple(view.sheet.header), below=below)
 
-    reasons = _not_features(view, reserved)
+    reasons = _not_features(view, reserved.always)
     variables = np.array([variable for variable in names if variable not in reasons], int)
     reasons |= _text_variables(view, variables, samples)
     if mixed and "text" in reasons.values():
         worded = (view.block(variables, samples)[1] == WORD).any(axis=0)
         reasons |= dict.fromkeys(variables[worded].tolist(), "text")
     if not mixed:
-        reasons |= _attributes(view, [variable for variable in names if variable not in reasons])
+        reasons |= _attributes(view, [variable for variable in names if variable not in reasons], reserved)
     variables = np.array([variable for variable in names if variable not in reasons], int)
     dropped = tuple(
         Dropped(names[variable], why) for variable, why in sorted(reasons.items()) if names[variable]
@@ -59,7 +65,9 @@ def measure(
     dropped = tuple(entry for entry in dropped if entry.reason != NAMED)
     notes = [
         f"{view.name}: not used as features, being {why}: {listed(left_out)}."
-        for why in dict.fromkeys(("text", _ATTRIBUTE, *reserved.values()))
+        for why in dict.fromkeys(
+            ("text", _ATTRIBUTE, *reserved.always.values(), *reserved.beside_features.values())
+        )
         if (left_out := [entry.id for entry in dropped if entry.reason == why])
     ]
     features = [names[variable] or f"column {variable + 1}" for variable in variables.tolist()]
@@ -67,19 +75,25 @@ def measure(
         notes.append(
             f"{view.name}: features that share a name are kept apart and numbered: {listed(repeated, 3)}."
         )
-    taxonomy = _taxonomy(view, variables)
-    table = Measured(
+    values, below = numbers(view, variables, samples)
+    return Measured(
         view.source(features=len(features)),
-        numbers(view, variables, samples),
-        tuple(features),
+        values,
+        _numbered(features) if repeated else tuple(features),
         dropped,
         tuple(notes),
         shares=view.layout.shares or "UNCLASSIFIED" in names.values(),
+        below=below,
+        lineages=_taxonomy(view, variables),
     )
-    if are_taxa(taxonomy or features) and is_community(table):
+
+
+def at_chosen_rank(table: Measured, rank: str | None) -> Measured:
+    if table.source.reading["container"] == "array" or not table.features:
+        return table
+    if are_taxa(table.lineages or table.features) and is_community(table):
         table = replace(table, shares=True)
-    table = at_rank(table, rank, taxonomy if rank else None)
-    return replace(table, features=_numbered(table.features)) if repeated else table
+    return at_rank(table, rank, table.lineages if rank else None)
 
 
 def without_copies(x: Measured, y: Measured) -> tuple[Measured, Measured]:
@@ -99,8 +113,8 @@ def without_copies(x: Measured, y: Measured) -> tuple[Measured, Measured]:
     return x.keep(~np.isin(x.features, copies), reason), y.keep(~np.isin(y.features, copies), reason)
 
 
-def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """The cells as numbers, with NaN where one is missing. Text and infinity are refused."""
+def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The cells as numbers, with NaN where one is missing, and any that say that they are below detection."""
     values, kinds = view.block(variables, samples)
 
     def place(cell: int) -> str:
@@ -125,7 +139,10 @@ def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> np.ndarra
         values = local_numbers(text, place, doubt_points=doubt_points).reshape(values.shape)
     too_large = (values > _LARGEST) | (values < -_LARGEST)
     refuse(too_large, "infinite or too large", "Correct it. The log of a zero is a common cause.")
-    return values
+    if not (below := kinds == BELOW).any():
+        return values, None
+    values[below] = 0
+    return values, below
 
 
 def _could_be_thousands(view: View, variables: np.ndarray, samples: np.ndarray, values: np.ndarray) -> bool:
@@ -164,7 +181,7 @@ def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
     return reasons
 
 
-def _attributes(view: View, variables: Sequence[int]) -> dict[int, str]:
+def _attributes(view: View, variables: Sequence[int], reserved: Reserved) -> dict[int, str]:
     """The numeric variables that describe the samples, unless the table is there for their sake."""
     names, is_attribute = view.variables, headings.ATTRIBUTE_HEADING.fullmatch
     labels = () if view.transposed else view.sheet.labels
@@ -172,7 +189,11 @@ def _attributes(view: View, variables: Sequence[int]) -> dict[int, str]:
     # AGE is also an analyte, advanced glycation end products, unless the likes of SEX stand beside it.
     if "AGE" in names.values() and sum(name.isupper() for name in filter(is_attribute, names.values())) == 1:
         found = [variable for variable in found if names[variable] != "AGE"]
-    return dict.fromkeys(found, _ATTRIBUTE) if len(found) < len(variables) else {}
+    reasons = dict.fromkeys(found, _ATTRIBUTE)
+    for variable in variables if reserved.beside_features else ():
+        if why := reserved.beside_features.get(folded(names[variable])):
+            reasons[variable] = why
+    return reasons if len(reasons) < len(variables) else {}
 
 
 def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> dict[int, str]:
@@ -185,7 +206,7 @@ def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> d
     numberless = (np.isnan(values) & (kinds != LOCAL)).all(axis=0)
     reasons = {}
     for variable, has_text in zip(
-        suspects[numberless].tolist(), kinds[:, numberless].sum(axis=0) > 0, strict=True
+        suspects[numberless].tolist(), (kinds[:, numberless] == WORD).any(axis=0), strict=True
     ):
         if has_text and not any(map(_MEASUREMENT.fullmatch, view.cells(variable, samples[:5]))):
             reasons[variable] = "text"
@@ -194,7 +215,7 @@ def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> d
     return reasons
 
 
-def _taxonomy(view: View, variables: np.ndarray) -> list[str] | None:
+def _taxonomy(view: View, variables: np.ndarray) -> tuple[str, ...] | None:
     """The features' lineages, from a column of them or from a column for each rank."""
     if not view.transposed:
         return None
@@ -215,7 +236,7 @@ def _taxonomy(view: View, variables: np.ndarray) -> list[str] | None:
             if at
         ]
         lineages, found = [";".join(lineage) for lineage in zip(*taxa, strict=True)], len(taxa) > 1
-    return [lineages[variable] for variable in variables] if found else None
+    return tuple(lineages[variable] for variable in variables) if found else None
 
 
 def _numbered(names: Sequence[str]) -> tuple[str, ...]:

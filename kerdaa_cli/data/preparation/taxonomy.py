@@ -78,7 +78,7 @@ def require_ranked(tables: Sequence[Measured], rank: str | None) -> None:
 
 def _split(text: str) -> Lineage:
     """A lineage's taxa, without confidence values and empty lowest ranks."""
-    parts = [re.sub(r"\(\d+\)$", "", part.strip()) for part in re.split(r"[;|]", text)]
+    parts = [re.sub(r" ?\(\d+\)$", "", part.strip()) for part in re.split(r"[;|]", text)]
     while parts and (parts[-1] in ("", "NA") or parts[-1].endswith("__")):
         parts.pop()
     return tuple(parts)
@@ -139,4 +139,6 @@ def _summed(table: Measured, rank: str, lineages: Sequence[Lineage], separator: 
             "Pass counts or shares, or drop --rank.",
         )
     values = np.column_stack([table.values[:, columns].sum(axis=1) for columns in members.values()])
-    return replace(table, values=values, features=tuple(members), shares=True, rank=rank)
+    return replace(
+        table, values=values, features=tuple(members), below=None, lineages=None, shares=True, rank=rank
+    )

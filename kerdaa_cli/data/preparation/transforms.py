@@ -1,181 +1,171 @@
-"""From a table as read to the table that is tested: choose a transform, fill, filter, transform."""
+"""From a table as read to the table that is tested: fill, filter, transform.
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+The work is done in one copy of the values, a block of rows at a time, so a large table is held only twice.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from kerdaa_cli.data.study import Measured, Recipe, Table
+from kerdaa_cli.data.preparation import gaps
+from kerdaa_cli.data.study import Dropped, Measured, Recipe, Table
 from kerdaa_cli.errors import InputError, listed
 
 _CLOSING = ("clr", "relative", "hellinger")
 _ROUNDING = 1e-12
-_FEWEST_PARTS = 5  # of a composition that only its numbers give away
-_MOST_READS = 5e9  # in a typical sample
+_BLOCK_CELLS = 2**18
+_CHECK_IT = "A constant table cannot be tested. Check the file, and its transform."
 
 
-def is_community(taxa: Measured) -> bool:
-    """Whether taxa are given as reads or shares of a whole, and not as a few chosen ones, loads or logs."""
-    values = np.nan_to_num(taxa.values)
-    if values.shape[1] < _FEWEST_PARTS or values.min() < 0:
-        return False
-    return bool(values.min() <= 1000) if _is_whole(values) else _fills_a_whole(values.sum(axis=1))
+@dataclass(eq=False)
+class _Work:
+    """The values of the features that are still kept. NaN is a cell that was not measured."""
+
+    read: Measured
+    values: np.ndarray
+    kept: np.ndarray
+    dropped: list[Dropped] = field(default_factory=list)
+
+    def keep(self, wanted: np.ndarray, reason: str, remedy: str) -> None:
+        if wanted.all():
+            return
+        if not wanted.any():
+            raise InputError(
+                f"{self.read.source.name} has no feature left: the last ones are {reason}.", remedy
+            )
+        self.dropped += [Dropped(self.read.features[column], reason) for column in self.kept[~wanted]]
+        self.kept = self.kept[wanted]
+        # Each block moves towards the start of the same memory, onto cells that have been moved already.
+        samples = len(self.values)
+        narrow = self.values.reshape(-1)[: samples * len(self.kept)].reshape(samples, -1)
+        for source, target in zip(blocks(self.values), blocks(narrow, self.values), strict=True):
+            target[:] = source.compress(wanted, axis=1)
+        self.values = narrow
+
+    def of_kept(self, mask: np.ndarray) -> np.ndarray:
+        return mask if mask.shape[1] == len(self.kept) else mask.take(self.kept, axis=1)
 
 
-def _fills_a_whole(sums: np.ndarray) -> bool:
-    return any(abs(sums.max() - whole) <= 0.01 * whole for whole in (1, 100))
-
-
-def holds_counts(table: Measured) -> bool:
-    """Whether the cells are reads, so that a sample's total is its sequencing depth."""
-    values = np.nan_to_num(table.values)
-    if not _is_whole(values) or values.min() < 0:
-        return False
-    if table.shares:
-        return True
-    if values.shape[1] < _FEWEST_PARTS or np.median(values.sum(axis=1)) > _MOST_READS:
-        return False
-    if zeros := (table.values == 0).mean():
-        # Reads thin out towards zero. Rounded intensities stop at a detection limit far above it.
-        return bool(zeros >= 0.05 or ((values > 0) & (values <= 100)).mean() >= 0.01)
-    # A pseudocount piles the zeros up at 1. Scores stay small, and intensities filled with 1 leave a gap.
-    return bool((values == 1).mean() >= 0.02 and values.max() > 100 and ((values > 1) & (values <= 10)).any())
-
-
-def choose_transform(table: Measured, counts: bool, metric: str, composition: str) -> tuple[str, str]:
-    """The transform that `auto` means for this table, and the reason."""
-    if metric != "euclidean":
-        return "relative", f"{metric} compares shares"
-    if counts:
-        return composition, "it holds counts"
-    values = np.nan_to_num(table.values)
-    if values.min() < 0:
-        if np.abs(values).max() <= 100:
-            return "none", "it has negative values and none beyond ±100, so it is already transformed"
-        return "scale", "it has negative values and some beyond ±100"
-    if table.shares or values.shape[1] >= _FEWEST_PARTS:
-        sums = values.sum(axis=1)
-        if sums.min() >= 0.99 * sums.max():
-            return composition, "its samples have equal totals, so it is a composition"
-        if table.shares or _fills_a_whole(sums):
-            return composition, "it holds shares of a whole"
-        if _is_whole(values):
-            return "log", "its whole numbers do not look like sequencing reads"
-    return "log", "it has no negative values and is not a composition"
+def blocks(values: np.ndarray, like: np.ndarray | None = None) -> Iterator[np.ndarray]:
+    """Views of a few rows at a time, as many as suit the width of `like`."""
+    step = max(1, _BLOCK_CELLS // max(1, (values if like is None else like).shape[1]))
+    return (values[start : start + step] for start in range(0, len(values), step))
 
 
 def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
     """Fill missing cells, drop rare and constant features, and apply the transform, in that order."""
-    name = read.source.name
     if recipe.metric == "precomputed":
-        if not read.values.any():
-            raise _constant(name, "every distance is zero")
-        return Table(
-            read.source,
-            read.values,
-            (),
-            recipe.metric,
-            "none",
-            recipe.reason,
-            np.empty(0),
-            read=read,
-            recipe=recipe,
-        )
+        return _distances(read, recipe)
+    work = _Work(read, read.values.astype(float, order="C"), np.arange(len(read.features)))
+    absent, unknown = read.absent, recipe.missing in ("unmeasured", "shown")
+    below = gaps.fill(work.values, read, recipe.missing)
+    missing = np.zeros(len(read.features), int) if absent is None else absent.sum(axis=0)
+    zero = sum(np.count_nonzero(block == 0, axis=0) for block in blocks(read.values))
+    prevalence = (len(ids) - missing - zero) / np.maximum(len(ids) - missing if unknown else len(ids), 1)
 
-    absent = np.isnan(read.values)
-    zeros = read.values == 0
-    prevalence = 1 - (zeros | absent).sum(axis=0) / len(ids)
-    table = _filled(read, absent, ids, recipe.missing) if absent.any() else read
-    kept = np.arange(len(read.features))
+    if absent is not None:
+        lacking = missing == len(ids) if unknown else np.isnan(work.values).any(axis=0)
+        work.keep(~lacking, "missing in some or all samples", gaps.CHOOSE_ANOTHER)
+    _filter(work, prevalence, ids, recipe)
+    unmeasured = work.of_kept(absent) if absent is not None and unknown and missing[work.kept].any() else None
+    _transform(work, unmeasured, recipe)
 
-    def keep(wanted: np.ndarray, reason: str) -> None:
-        nonlocal table, kept
-        table, kept = table.keep(wanted, reason), kept[wanted]
-        if not len(kept):
-            raise InputError(
-                f"{name} has no feature left: the last ones are {reason}.", _REMEDIES.get(reason, _LOOSEN)
-            )
-
-    if absent.any():
-        keep(~np.isnan(table.values).any(axis=0), "missing in some or all samples")
-    if recipe.transform in (*_CLOSING, "log") or recipe.metric != "euclidean":
-        _refuse_negatives(table, ids, recipe)
-    if recipe.min_prevalence:
-        keep(
-            prevalence[kept] >= recipe.min_prevalence - _ROUNDING,
-            f"non-zero in under {recipe.min_prevalence:.4g} of the samples",
-        )
-    if (table.values == table.values[0]).all():
-        raise _constant(name, "every sample has the same values")
-    if recipe.transform in _CLOSING or recipe.metric != "euclidean":
-        _refuse_empty_samples(table, ids, recipe)
-    keep(_varies(table.values, recipe), "constant")
-    if recipe.transform in _CLOSING:
-        _refuse_empty_samples(table, ids, recipe)
-    values = _TRANSFORMS[recipe.transform](table.values)
-    if recipe.metric == "jaccard" and not _spread((values > 0).astype(float)).any():
-        raise _constant(name, "the same features are present in every sample, and jaccard sees nothing else")
-    if recipe.transform != "none" and np.ptp(values, axis=0).max() <= _ROUNDING:
-        raise _constant(name, f"every sample is the same after the {recipe.transform} transform")
+    zeros = work.of_kept(read.values == 0)
+    if absent is not None and not unknown:
+        zeros |= work.of_kept(absent)
+    gapped = missing if read.below is None else missing + read.below.sum(axis=0)
     return Table(
         source=read.source,
-        values=values,
-        features=table.features,
+        values=work.values,
+        features=tuple(read.features[column] for column in work.kept.tolist()),
         metric=recipe.metric,
         transform=recipe.transform,
         transform_reason=recipe.reason,
-        prevalence=prevalence[kept],
-        zeros=(zeros | absent)[:, kept],
-        zero_share=np.count_nonzero(zeros) / zeros.size,
-        depths=np.nansum(read.values, axis=1) if recipe.counts else None,
-        filled_cells=int(absent[:, kept].sum()) if absent.any() else 0,
-        dropped_features=table.dropped,
+        prevalence=prevalence[work.kept],
+        zeros=zeros,
+        zero_share=int(np.sum(zero)) / read.values.size,
+        depths=_depths(read, missing == 0 if unknown else None) if recipe.counts else None,
+        filled_cells=int(missing[work.kept].sum()) if recipe.missing in ("zero", "half-min") else 0,
+        dropped_features=(*read.dropped, *work.dropped),
+        name=recipe.name,
+        named=recipe.named,
+        unmeasured=unmeasured,
+        filled_share=gapped[work.kept] / len(ids),
+        missing_cells=int(missing.sum()),
+        undetected_cells=0 if below is None else int(work.of_kept(below).sum()),
         read=read,
         recipe=recipe,
     )
 
 
-_LOOSEN = "Lower --min-prevalence, or choose another --missing."
-_REMEDIES = {"constant": "A constant table cannot be tested. Check the file, and its transform."}
+def _distances(read: Measured, recipe: Recipe) -> Table:
+    if not read.values.any():
+        raise _constant(read, "every distance is zero")
+    return Table(
+        read.source,
+        read.values,
+        (),
+        recipe.metric,
+        recipe.transform,
+        recipe.reason,
+        np.empty(0),
+        name=recipe.name,
+        named=recipe.named,
+        read=read,
+        recipe=recipe,
+    )
 
 
-def _constant(name: str, how: str) -> InputError:
-    return InputError(f"{name} is constant: {how}.", _REMEDIES["constant"])
+def _depths(read: Measured, comparable: np.ndarray | None) -> np.ndarray:
+    counted = True if comparable is None or not comparable.any() else comparable
+    return np.concatenate(
+        [np.nansum(block, axis=1, dtype=float, where=counted) for block in blocks(read.values)]
+    )
 
 
-def _is_whole(values: np.ndarray) -> bool:
-    return all((part == np.rint(part)).all() for part in (values[0], values))
-
-
-def _filled(table: Measured, absent: np.ndarray, ids: Sequence[str], policy: str) -> Measured:
-    """The table with missing cells filled. Features that keep a NaN are to be dropped."""
-    name, values = table.source.name, table.values
-    if policy == "refuse":
-        row, column = divmod(int(absent.argmax()), absent.shape[1])
-        count = int(absent.sum())
-        cells = "1 cell is missing," if count == 1 else f"{count:,} cells are missing, first"
-        raise InputError(
-            f'{name}: {cells} at sample {ids[row]}, column "{table.features[column]}".',
-            "If they are below the detection limit, pass --missing half-min. The other choices are zero, "
-            "drop-features and drop-samples.",
+def _filter(work: _Work, prevalence: np.ndarray, ids: Sequence[str], recipe: Recipe) -> None:
+    """Drop rare and constant features, and refuse what the transform or the metric cannot take."""
+    closing, euclidean = recipe.transform in _CLOSING, recipe.metric == "euclidean"
+    if closing or recipe.transform == "log" or not euclidean:
+        _refuse_negatives(work, ids, recipe)
+    if recipe.min_prevalence:
+        work.keep(
+            prevalence[work.kept] >= recipe.min_prevalence - _ROUNDING,
+            f"non-zero in under {recipe.min_prevalence:.4g} of the samples",
+            "Lower --min-prevalence.",
         )
-    if policy == "zero":
-        return replace(table, values=np.where(absent, 0, values))
-    if policy == "half-min":
-        signed = (values < 0).any(axis=0) & absent.any(axis=0)
-        if signed.any():
-            raise InputError(
-                f'{name}: column "{table.features[signed.argmax()]}" has negative values, '
-                "so half its minimum is not a detection limit.",
-                "Pass --missing drop-features or drop-samples, or fill the cells first.",
-            )
-        return replace(table, values=np.where(absent, _half_smallest(values), values))
-    return table
+    low, high = _range(work.values)
+    if (low == high).all():
+        raise _constant(work.read, "every sample has the same values")
+    if closing or not euclidean:
+        totals = _totals(work, ids, recipe)
+    if closing and euclidean:
+        # Judged on shares, so that the counts and the proportions of one table lose the same features.
+        parts = zip(blocks(work.values), blocks(totals, work.values), strict=True)
+        low, high = _range(np.vstack([_range(block / total) for block, total in parts]))
+    # Under another metric, any feature that is present counts in the denominator.
+    work.keep(_spread(low, high) if euclidean else high > 0, "constant", _CHECK_IT)
+    if closing:
+        work.values /= _totals(work, ids, recipe)
 
 
-def _half_smallest(values: np.ndarray) -> np.ndarray:
-    """Half of each feature's smallest positive value, or NaN where it has none."""
-    return np.fmin.reduce(np.where(values > 0, values, np.nan), axis=0) / 2
+def _transform(work: _Work, unmeasured: np.ndarray | None, recipe: Recipe) -> None:
+    values = work.values
+    _TRANSFORMS[recipe.transform](values)
+    low, high = _range(values)
+    if recipe.metric == "jaccard" and (low > 0).all():
+        raise _constant(
+            work.read, "the same features are present in every sample, and jaccard sees nothing else"
+        )
+    if recipe.transform != "none" and (high - low).max() <= _ROUNDING:
+        raise _constant(work.read, f"every sample is the same after the {recipe.transform} transform")
+    if unmeasured is not None:
+        np.copyto(values, values.mean(axis=0, where=~unmeasured), where=unmeasured)
+
+
+def _constant(read: Measured, how: str) -> InputError:
+    return InputError(f"{read.source.name} is constant: {how}.", _CHECK_IT)
 
 
 def _needs(recipe: Recipe) -> str:
@@ -184,69 +174,94 @@ def _needs(recipe: Recipe) -> str:
     )
 
 
-def _refuse_negatives(table: Measured, ids: Sequence[str], recipe: Recipe) -> None:
-    if table.values.min() < 0:
-        row, column = divmod(int((table.values < 0).argmax()), len(table.features))
+def _refuse_negatives(work: _Work, ids: Sequence[str], recipe: Recipe) -> None:
+    if np.fmin.reduce(work.values, axis=None) < 0:
+        row, column = divmod(int((work.values < 0).argmax()), len(work.kept))
         raise InputError(
-            f'{table.source.name}: sample {ids[row]}, column "{table.features[column]}" is negative '
-            f"({table.values[row, column]:g}), which {_needs(recipe)} cannot take.",
+            f"{work.read.source.name}: sample {ids[row]}, column "
+            f'"{work.read.features[work.kept[column]]}" is '
+            f"negative ({work.values[row, column]:g}), which {_needs(recipe)} cannot take.",
             "Pass the untransformed table, or use the euclidean metric with none, scale or rank.",
         )
 
 
-def _refuse_empty_samples(table: Measured, ids: Sequence[str], recipe: Recipe) -> None:
-    if empty := [ids[row] for row in np.flatnonzero(~table.values.any(axis=1)).tolist()]:
+def _totals(work: _Work, ids: Sequence[str], recipe: Recipe) -> np.ndarray:
+    """What each sample's shares are shares of, as a column."""
+    name, common = work.read.source.name, _common(work.values)
+    if common is not True and np.count_nonzero(common) < 2 and recipe.missing != "shown":
         raise InputError(
-            f"{table.source.name}: every feature in use is zero in sample {listed(empty)}, "
+            f"{name}: fewer than two features were measured in every sample, so {_needs(recipe)} has no "
+            "whole to take shares of.",
+            "Use the euclidean metric with the log transform, or choose another --missing.",
+        )
+    if recipe.missing == "shown":  # nothing is tested, so any total will do
+        totals = np.nansum(work.values, axis=1, keepdims=True)
+        return np.where(totals > 0, totals, 1)
+    totals = work.values.sum(axis=1, keepdims=True, where=common)
+    if empty := [ids[row] for row in np.flatnonzero(totals == 0).tolist()]:
+        raise InputError(
+            f"{name}: every feature in use is zero in sample {listed(empty)}, "
             f"so {_needs(recipe)} is undefined there.",
-            "Remove such samples from the table or the metadata"
+            "Leave such samples out with --where, or remove them from the table or the metadata"
             + (", or lower --min-prevalence." if recipe.min_prevalence else "."),
         )
+    return totals
 
 
-def _spread(values: np.ndarray) -> np.ndarray:
+def _common(values: np.ndarray) -> np.ndarray | bool:
+    """The features that every sample has. A whole that held others too would carry their gaps into all."""
+    complete = ~np.isnan(values.sum(axis=0))
+    return True if complete.all() else complete
+
+
+def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+
+
+def _spread(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Which columns vary by more than rounding."""
-    low, high = values.min(axis=0), values.max(axis=0)
     return high - low > 1e-14 * np.maximum(high, -low)
 
 
-def _varies(values: np.ndarray, recipe: Recipe) -> np.ndarray:
-    if recipe.metric != "euclidean":
-        return values.max(axis=0) > 0  # any other feature counts in the denominator
-    # Judged on shares, so that the counts and the proportions of one table lose the same features.
-    return _spread(_relative(values) if recipe.transform in _CLOSING else values)
+def _clr(shares: np.ndarray) -> None:
+    floor = min(block.min(where=block > 0, initial=1) for block in blocks(shares)) / 2
+    logs = np.log(np.maximum(shares, floor, out=shares), out=shares)
+    common = _common(logs)
+    if np.any(common):
+        logs -= logs.mean(axis=1, keepdims=True, where=common)
 
 
-def _relative(values: np.ndarray) -> np.ndarray:
-    return values / values.sum(axis=1, keepdims=True)
+def _log(values: np.ndarray) -> None:
+    floors = np.fmin.reduce([gaps.half_smallest(block) for block in blocks(values)])
+    _scale(np.log(np.maximum(values, floors, out=values), out=values))
 
 
-def _clr(values: np.ndarray) -> np.ndarray:
-    shares = _relative(values)
-    logs = np.log(np.maximum(shares, shares[shares > 0].min() / 2, out=shares), out=shares)
-    return logs - logs.mean(axis=1, keepdims=True)
-
-
-def _scale(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=0)
+def _scale(values: np.ndarray) -> None:
+    measured = True if _common(values) is True else ~np.isnan(values)
+    values -= values.mean(axis=0, where=measured)
     # Dividing by the range first keeps the squares of tiny values from vanishing.
-    extent = np.ptp(centred, axis=0)
-    centred /= np.where(extent > 0, extent, 1)
-    return centred / np.where(extent > 0, centred.std(axis=0, ddof=1), 1)
+    low, high = _range(values)
+    values /= np.where(high > low, high - low, 1)
+    squares = sum(np.nansum(block * block, axis=0) for block in blocks(values))
+    counts = len(values) if measured is True else np.sum(measured, axis=0)
+    values /= np.where(high > low, np.sqrt(squares / np.maximum(counts - 1, 1)), 1)
 
 
-def _rank(values: np.ndarray) -> np.ndarray:
+def _rank(values: np.ndarray) -> None:
     from scipy.stats import rankdata
 
-    return _scale(rankdata(values, axis=0))
+    for features in blocks(values.T):
+        features[:] = rankdata(features, axis=1, nan_policy="omit")
+    _scale(values)
 
 
-_TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "none": lambda values: values,
+# Each works in place. Those that close are given shares.
+_TRANSFORMS: dict[str, Callable[[np.ndarray], object]] = {
+    "none": lambda values: None,
     "clr": _clr,
-    "log": lambda values: _scale(np.log(np.maximum(values, _half_smallest(values)))),
-    "relative": _relative,
-    "hellinger": lambda values: np.sqrt(_relative(values)),
+    "log": _log,
+    "relative": lambda shares: None,
+    "hellinger": lambda shares: np.sqrt(shares, out=shares),
     "scale": _scale,
     "rank": _rank,
 }

@@ -9,7 +9,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from kerdaa_cli.data.formats.cells import LOCAL, WORD
+from kerdaa_cli.data.formats.cells import BELOW, LOCAL, WORD
 from kerdaa_cli.data.layouts.headings import TOTAL_HEADING
 from kerdaa_cli.data.layouts.orientation import SHADOWED, UNLIKELY, View, with_first_column
 from kerdaa_cli.data.study import Dropped
@@ -158,7 +158,7 @@ def _settled(view: View, others: Sequence[View]) -> View:
     def is_sample(name: str, place: int) -> bool:
         if name in elsewhere:
             return True
-        numbers = np.isfinite(values[:, place]) | (kinds[:, place] == LOCAL)
+        numbers = np.isfinite(values[:, place]) | np.isin(kinds[:, place], (LOCAL, BELOW))
         return bool(numbers.sum() >= (kinds[:, place] == WORD).sum())
 
     worded = kinds.max(axis=0)
