@@ -22,6 +22,7 @@ from kerdaa_cli.plan.catalogue import (
 
 METHOD = Help("The first one gives the headline p-value.", "NAME", repeatable=True)
 Pairwise = Annotated[bool, Help("Also compare every two groups, with Holm's correction.")]
+Straight = Annotated[bool, Help("Fit numeric covariates as straight lines, and not as smooth curves.")]
 Seed = Annotated[int, Help("The same seed gives the same result.", "N", least=0)]
 Threads = Annotated[
     int | None, Help("By default, the cores that the scheduler or container grants.", "N", least=1)
@@ -30,12 +31,20 @@ Threads = Annotated[
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Resampling(Options):
+    straight: Straight = False
     permutations: Annotated[int, Help("How many times to permute.", "N", least=1)] = 9999
     seed: Seed = 0
     threads: Threads = None
 
     def _asking(self, question: Question, methods: str | Sequence[str], **more: bool) -> Settings:
-        return Settings(question, methods_named(methods), int(self.permutations), int(self.seed), **more)
+        return Settings(
+            question,
+            methods_named(methods),
+            int(self.permutations),
+            int(self.seed),
+            straight=self.straight,
+            **more,
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,10 +88,14 @@ class IndependenceRequest(Approximable, PairedInputs):
 class KsampleRequest(Approximable, Inputs):
     method: Annotated[KsampleMethod | Sequence[KsampleMethod], METHOD] = "hsic"
     pairwise: Pairwise = False
+    keep_reads: Annotated[
+        bool, Help("Keep every read although the groups differ in depth, which can then be the finding.")
+    ] = False
 
     def settings(self) -> Settings:
-        thins = self.x_transform == "auto"
-        return self._asking(Question.DIFFERENCE, self.method, pairwise=self.pairwise, evens_depth=thins)
+        return self._asking(
+            Question.DIFFERENCE, self.method, pairwise=self.pairwise, evens_depth=not self.keep_reads
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -128,6 +141,7 @@ class ScanRequest(Cluster, Resampling, PairedInputs):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class InspectRequest(PairedInputs):
+    straight: Straight = False
     question: Annotated[
         Literal["test", "hsic", "ksample"] | None,
         Help("The command whose plan to show. By default, the first that the inputs allow.", "NAME"),
@@ -137,10 +151,10 @@ class InspectRequest(PairedInputs):
         """Those of that command by default, or None if the inputs allow no test."""
         paired, grouped = self.y is not None or self.y_distances is not None, self.group is not None
         if self.question == "test" or (not self.question and paired and grouped):
-            return DifferenceRequest().settings()
+            return DifferenceRequest(straight=self.straight).settings()
         if self.question == "hsic" or (not self.question and paired):
-            return IndependenceRequest().settings()
-        return KsampleRequest().settings() if self.question or grouped else None
+            return IndependenceRequest(straight=self.straight).settings()
+        return KsampleRequest(straight=self.straight).settings() if self.question or grouped else None
 
 
 @dataclass(frozen=True, eq=False)

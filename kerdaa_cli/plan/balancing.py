@@ -13,7 +13,7 @@ from kerdaa_cli.plan.drafting import draft
 from kerdaa_cli.stats.adjustment.covariates import basis, residuals
 from kerdaa_cli.stats.adjustment.thinning import even_visits, evened, thinned
 from kerdaa_cli.stats.geometry.centring import one_hot
-from kerdaa_cli.stats.permutation.design import Design, constant_within, numbered, observed_cells
+from kerdaa_cli.stats.permutation.design import constant_within, firsts, numbered, observed_cells
 
 COMMON_DEPTH = 0.1  # a quantile
 UNEVEN_VISITS = "at random, as the groups differ in the number of samples a subject"
@@ -62,34 +62,33 @@ def with_even_depth(plan: Plan) -> Plan:
     recipe = replace(x.recipe, reason=f"{x.recipe.reason}; thinned to equal depth")
     table = replace(prepare(replace(x.read, values=counts), plan.study.ids, recipe), depths=x.depths)
     lost = int(x.depths.sum() - np.nansum(counts))
-    caveat = Concern.UNEVEN_DEPTH.about(share=lost / x.depths.sum(), transform=x.transform)
+    caveat = Concern.UNEVEN_DEPTH.about(share=lost / x.depths.sum())
     return _reduced(replace(plan, study=replace(plan.study, x=table)), Loss.DEPTH, lost, caveat)
 
 
 def averaged(plan: Plan) -> Plan:
-    """With a row for each subject. A mean of more samples is less noisy, so visits are evened first."""
+    """With a row for each subject and group. A mean of more samples is less noisy, so visits are evened."""
     plan = with_even_visits(plan)
     design = plan.design
-    if design.subjects is None:
+    blocks = design.blocks(observed_cells(plan.factors)[1])
+    first = firsts(blocks)
+    if len(first) == design.size:
         return plan
-    weights = one_hot(design.subjects).T
-    weights /= weights.sum(axis=1, keepdims=True)
-    # Strata within subjects, such as visits, are effects to remove, though no longer blocks to permute in.
+    weights = one_hot(blocks).T / np.bincount(blocks)[:, None]
+    # Strata within blocks, such as visits, are effects to remove, though no longer blocks to permute in.
     columns = [] if design.covariates is None else [design.covariates]
-    if design.strata is not None and not constant_within(design.strata, design.subjects).all():
+    if design.strata is not None and not constant_within(design.strata, blocks).all():
         columns += design.fitted_strata()
-    rows = len(weights)
-    means = replace(
-        plan,
-        averaging=design.subjects,
-        factors=tuple(codes[weights.argmax(axis=1)] for codes in plan.factors),
-        design=Design(
-            rows,
-            design.permutations,
-            design.seed,
-            strata=None if design.strata is None else design.subject_strata(),
-            covariates=weights @ np.hstack(columns) if columns else None,
-        ),
+    subjects = design.subject_codes[first]
+    rows = replace(
+        design,
+        size=len(first),
+        subjects=subjects if subjects.max() + 1 < len(first) else None,
+        strata=None if design.strata is None else design.spread(blocks),
+        covariates=weights @ np.hstack(columns) if columns else None,
     )
-    caveat = Concern.AVERAGED.about(few=FEW_SUBJECTS, rows=rows, samples=design.size)
-    return _reduced(means, Loss.AVERAGING, design.size - rows, caveat)
+    means = replace(
+        plan, averaging=blocks, factors=tuple(codes[first] for codes in plan.factors), design=rows
+    )
+    caveat = Concern.AVERAGED.about(few=FEW_SUBJECTS, rows=rows.size, samples=design.size)
+    return _reduced(means, Loss.AVERAGING, design.size - rows.size, caveat)

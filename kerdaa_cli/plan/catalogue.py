@@ -192,6 +192,7 @@ class Settings(NamedTuple):
     seed: int
     pairwise: bool = False
     evens_depth: bool = False
+    straight: bool = False  # numeric covariates get lines, and no curves
     as_able: bool = False  # leave out the methods that cannot respect the design, and do not refuse
 
 

@@ -15,7 +15,8 @@ class Concern(Enum):
     HALVED = "kmerf fitted its forest on one half of the samples and tested on the other half."
     METHOD_LEFT_OUT = "{method} was left out, because it cannot respect the design."
     AVERAGED = (
-        "A group has fewer than {few} subjects, so each subject's samples were averaged into one row "
+        "A group has fewer than {few} subjects, so each subject's samples in a group were averaged into "
+        "one row "
         "({rows} rows from {samples} samples)."
     )
     UNEVEN_VISITS = (
@@ -24,8 +25,7 @@ class Concern(Enum):
     )
     UNEVEN_DEPTH = (
         "The groups differ in sequencing depth, which would pass for a difference in composition, so "
-        "{share:.0%} of the reads were dropped at random to even it out. --x-transform {transform} keeps "
-        "them all."
+        "{share:.0%} of the reads were dropped at random to even it out. --keep-reads keeps them all."
     )
     FEW_ARRANGEMENTS = (
         "The design allows only {arrangements:,} arrangements, so no p-value can be below {least:.3g}."

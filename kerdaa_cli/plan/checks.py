@@ -1,10 +1,11 @@
 """What a study must have for a question and a method, and the refusals where it has not."""
 
+from collections.abc import Sequence
 from shlex import quote
 
 import numpy as np
 
-from kerdaa_cli.data.study import Factor, Study, Table
+from kerdaa_cli.data.study import Covariate, Factor, Study, Table
 from kerdaa_cli.errors import InputError, listed
 from kerdaa_cli.plan.catalogue import Method, Null, Question, Settings, Structure
 from kerdaa_cli.runtime.memory import require_memory
@@ -166,5 +167,17 @@ def require_unconfounded(study: Study) -> None:
                 raise InputError(
                     f"{factor.place} is confounded with {names}: "
                     "adjusting would remove the very difference that is to be tested.",
-                    "Leave it out of --adjust. These data cannot tell the two apart.",
+                    _unconfounding(covariates, factor),
                 )
+
+
+def _unconfounding(covariates: Sequence[Covariate], factor: Factor) -> str:
+    """Cages that each lie in one group are the units of the study. Ignoring them would count each animal."""
+    if (
+        len(covariates) == 1
+        and covariates[0].categorical
+        and covariates[0].columns.shape[1] >= len(factor.levels)
+    ):
+        name = quote(covariates[0].name)
+        return f"Samples of one {name} are not independent: pass --subject {name} in place of --adjust."
+    return "These data cannot tell the two apart: without the adjustment, a finding may be due to either."

@@ -38,6 +38,8 @@ class Projection(NamedTuple):
     """What is projected out of the tables: covariates by name, and the means of some of the strata."""
 
     covariates: tuple[str, ...]
+    curves: tuple[str, ...]  # those of them that are numbers
+    curve_freedom: int  # of each such curve: 1 is a straight line
     strata: int
     centred_strata: int
 
@@ -49,7 +51,9 @@ class Loss(Enum):
         "Where the groups differed in the number of samples a subject, samples were left out at random until "
         "they did not."
     )
-    AVERAGING = f"Where a group had fewer than {FEW_SUBJECTS} subjects, each one's samples were averaged."
+    AVERAGING = (
+        f"Where a group had fewer than {FEW_SUBJECTS} subjects, each one's samples in a group were averaged."
+    )
     DEPTH = (
         "Where sequencing depth differed between the groups, reads were dropped at random before the "
         "transformation, until it did not."
@@ -73,8 +77,8 @@ class Part(NamedTuple):
 class Plan:
     """One analysis. `study` holds the samples and reads that are tested, and `design` describes its rows.
 
-    A row is a sample or, with `averaging`, the mean of a subject's samples. `methods` run on all rows
-    together, and are none where only the `parts` are tested.
+    A row is a sample or, with `averaging`, the mean of a subject's samples in a group. `methods` run on all
+    rows together, and are none where only the `parts` are tested.
     """
 
     settings: Settings

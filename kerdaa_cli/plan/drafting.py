@@ -1,12 +1,16 @@
 """What a study's design means for a question: what is exchanged, and what is projected out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.plan.catalogue import Question, Settings, Structure
 from kerdaa_cli.plan.checks import structure_of
 from kerdaa_cli.plan.decisions import Exchange, Plan, Projection
-from kerdaa_cli.stats.permutation.design import Design, constant_within
+from kerdaa_cli.stats.adjustment.curves import freedom_for, spline
+from kerdaa_cli.stats.geometry.centring import one_hot
+from kerdaa_cli.stats.permutation.design import Design, constant_within, firsts, observed_cells
 
 
 def draft(study: Study, settings: Settings) -> Plan:
@@ -18,15 +22,21 @@ def draft(study: Study, settings: Settings) -> Plan:
         settings.seed,
         subjects=study.subject.codes if study.subject and Structure.SUBJECT in structure else None,
         strata=study.strata.codes if study.strata and Structure.STRATA in structure else None,
-        covariates=np.column_stack([c.columns for c in study.covariates]) if study.covariates else None,
         # A matched set's own level would bias the covariates' slopes. A comparison of associations keeps it,
         # as centring a pair would make its two samples mirror images.
         centres_every_stratum=bool(study.covariates) and settings.question is not Question.CHANGE,
     )
     factors = tuple(factor.codes for factor in study.groups if labels and len(factor.levels) > 1)
+    numeric = [covariate for covariate in study.covariates if not covariate.categorical]
+    freedom = 1 if settings.straight or not numeric else _curve_freedom(study, design, factors)
+    if study.covariates:
+        columns = [c.columns if c.categorical else spline(c.columns[:, 0], freedom) for c in study.covariates]
+        design = replace(design, covariates=np.hstack(columns))
     centres = any(method.centres_strata for method in settings.methods)
     projection = Projection(
         tuple(covariate.name for covariate in study.covariates),
+        tuple(covariate.name for covariate in numeric),
+        freedom,
         0 if design.strata is None else int(design.strata.max()) + 1,
         len(design.centred_strata) if centres else 0,
     )
@@ -37,6 +47,17 @@ def draft(study: Study, settings: Settings) -> Plan:
     )
     exchange = _exchange(design, factors, labels)
     return Plan(settings, settings.methods, study, design, factors, exchange, projection, tied_zeros=tied)
+
+
+def _curve_freedom(study: Study, design: Design, factors: tuple[np.ndarray, ...]) -> int:
+    numeric = [c.columns[:, 0] for c in study.covariates if not c.categorical]
+    fixed = [c.columns for c in study.covariates if c.categorical] + design.fitted_strata()
+    fixed += [one_hot(observed_cells(factors)[1])] if factors else []
+    subjects, rows = design.subject_codes, np.arange(design.size)
+    if all(constant_within(values, subjects).all() for values in numeric):
+        rows = firsts(subjects)  # a subject's own level would pass for a bend in the curve
+    tables = [table.values[rows] for table in (study.x, study.y) if table]
+    return freedom_for([v[rows] for v in numeric], [c[rows] for c in fixed], tables, int(subjects.max()) + 1)
 
 
 def _exchange(design: Design, factors: tuple[np.ndarray, ...], labels: bool) -> Exchange:

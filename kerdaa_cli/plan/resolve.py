@@ -16,7 +16,7 @@ from kerdaa_cli.plan.catalogue import Method, Question, Settings
 from kerdaa_cli.plan.caveats import Concern
 from kerdaa_cli.plan.decisions import FEW_SUBJECTS, Part, Plan
 from kerdaa_cli.plan.drafting import draft
-from kerdaa_cli.stats.permutation.design import constant_within, observed_cells
+from kerdaa_cli.stats.permutation.design import observed_cells
 
 FEWEST_FOR_ASSOCIATION = 5  # subjects, or else samples, in a group
 FEWEST_FOR_SPREAD = 2
@@ -87,9 +87,9 @@ def _one(study: Study, settings: Settings) -> Plan:
     checks.require_samples(plan.study)
     for method in settings.methods:
         checks.require_able(method, plan.study, settings)
-    checks.require_residual(plan.study, plan.design)
     if plan.factors:
         checks.require_unconfounded(plan.study)
+    checks.require_residual(plan.study, plan.design)
     if plan.design.restricted:  # drawing refuses a design that leaves nothing to permute
         _ = plan.design.labellings(plan.factors) if plan.factors else plan.design.orders()
     return plan
@@ -102,16 +102,7 @@ def _for_change(plan: Plan) -> Plan:
         return plan
     units = plan.design.units(factor.codes)
     checks.require_sizes(factor, units, FEWEST_FOR_ASSOCIATION, "subjects")
-    fixed = constant_within(factor.codes, subjects)
-    if units.min() >= FEW_SUBJECTS or not (np.bincount(subjects)[fixed] > 1).any():
-        return plan
-    if not fixed.all():
-        raise InputError(
-            "The design is mixed: some subjects change group, and others have several samples in one "
-            f"group. That can be tested with {FEW_SUBJECTS} subjects a group, but one has {units.min()}.",
-            "Keep one kind of subject with --where.",
-        )
-    return averaged(plan)
+    return averaged(plan) if units.min() < FEW_SUBJECTS else plan
 
 
 def _for_difference(plan: Plan) -> Plan:

@@ -177,7 +177,9 @@ def test_depth_is_not_taken_for_composition():
     rng = np.random.default_rng(0)
     group = np.repeat([0, 1], 60)
     counts = rng.multinomial(1000 * (1 + group), rng.dirichlet(np.full(200, 0.5)))
-    default, unthinned = (kerdaa.ksample(counts, group, x_transform=t) for t in ("auto", "hellinger"))
+    default, unthinned = (kerdaa.ksample(counts, group, keep_reads=keep) for keep in (False, True))
+    for transform in ("hellinger", "clr", "relative", "log"):
+        assert kerdaa.ksample(counts, group, x_transform=transform, permutations=999).p_value > 0.01
     assert unthinned.p_value < 0.001 < 0.01 < default.p_value
     assert "33% of the reads were dropped" in default.notes[0]
     assert [group["median_depth"]["x"] for group in default.to_dict()["groups"]] == [1000, 2000]

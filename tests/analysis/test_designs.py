@@ -61,12 +61,11 @@ def test_limits_count_subjects():
         analyse("test", *draws("subjects", samples=4, visits=10))
 
 
-def test_a_small_mixed_design_is_refused():
+def test_a_small_mixed_design_is_averaged_within_each_subject_and_group():
     (draw,) = draws("subjects", samples=6)
     group = draw.group.copy()
     group[0] = 1
-    with pytest.raises(InputError, match="design is mixed"):
-        kerdaa.differential_association(draw.x, draw.y, group, subject=draw.subject)
+    assert kerdaa.differential_association(draw.x, draw.y, group, subject=draw.subject).plan.design.size == 13
 
 
 @pytest.mark.parametrize("change", [{"shift": 1.5}, {"visit_shift": 1}])

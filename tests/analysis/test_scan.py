@@ -58,7 +58,10 @@ def test_without_stopping_it_is_the_calibrated_test_of_the_ranks(monkeypatch, si
 )
 def test_without_groups_it_is_hsic_with_the_same_design(scenario, option, column):
     made = kerdaa.simulate(scenario, samples=12, features=3, effect=0, dependence=0.4)
-    options = AS_GIVEN | {option: made.metadata[column]}
+    options = AS_GIVEN | {
+        option: made.metadata[column],
+        "straight": True,
+    }  # a curve depends on the whole table
     for row in kerdaa.scan(made.x, made.y, **options).results:
         options["permutations"] = row["permutations"]
         assert row["p_value"] == kerdaa.independence(made.x, made.y[[row["feature"]]], **options).p_value

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kerdaa_cli.stats.geometry.ranks import mid_ranks
-from kerdaa_cli.stats.permutation.design import Design, constant_within, members, numbered
+from kerdaa_cli.stats.permutation.design import Design, constant_within, firsts, members, numbered
 
 LEAST_RATIO = 1.1
 LEVEL = 0.05
@@ -70,13 +70,18 @@ def thinned(counts: np.ndarray, kept: np.ndarray, rng: np.random.Generator) -> n
 
 
 def even_visits(groups: np.ndarray, design: Design) -> np.ndarray:
-    """Which samples to keep, so that the subjects of each group have equally many, where they do not."""
+    """Which samples to keep, so that blocks that can swap labels have equally many, where they do not."""
     subjects, rng = design.subject_codes, np.random.default_rng([design.seed, 3])
-    first = np.unique(subjects, return_index=True)[1]
-    # A subject that changes group is relabelled within itself, so it is a block of its own.
-    strata = np.where(constant_within(groups, subjects), design.subject_strata(), -1 - np.arange(len(first)))
-    visits = evened(np.bincount(subjects), groups[first], numbered(strata.tolist()), rng).round().astype(int)
+    blocks = design.blocks(groups)
+    first, visits = firsts(blocks), np.bincount(blocks)
+    fixed = constant_within(groups, subjects)[subjects[first]]
+    # A subject that changes group is relabelled within itself, and the others among their like.
+    for own, swapped in ((fixed, design.spread(blocks)), (~fixed, subjects[first])):
+        if own.any():
+            visits[own] = evened(
+                visits[own], groups[first][own], numbered(swapped[own].tolist()), rng
+            ).round()
     kept = np.zeros(design.size, dtype=bool)
-    for own, count in zip(members(subjects), visits, strict=True):
-        kept[rng.permutation(own)[:count]] = True
+    for rows, count in zip(members(blocks), visits, strict=True):
+        kept[rng.permutation(rows)[:count]] = True
     return kept

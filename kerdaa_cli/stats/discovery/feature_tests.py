@@ -78,6 +78,7 @@ class ChangeTest:
                 d.cells,
                 d.shuffle,
                 d.subjects,
+                d.blocks,
                 d.surplus,
                 kept=self.kept,
                 first=len(null),

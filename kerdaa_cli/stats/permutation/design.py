@@ -29,10 +29,14 @@ def members(codes: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
+def firsts(codes: np.ndarray) -> np.ndarray:
+    """The first position that has each code."""
+    return np.unique(codes, return_index=True)[1]
+
+
 def constant_within(codes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """For each subject, whether all its samples have one code."""
-    first = np.unique(subjects, return_index=True)[1]
-    return np.bincount(subjects, weights=codes != codes[first][subjects]) == 0
+    return np.bincount(subjects, weights=codes != codes[firsts(subjects)][subjects]) == 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,7 @@ class Labellings:
     cells: np.ndarray
     shuffle: Shuffle
     subjects: np.ndarray | None = None
+    blocks: np.ndarray | None = None  # with subjects: the samples of one subject and cell, which move as one
     surplus: float = 1  # the observed split's variance over the others', after covariates are removed
 
     def __len__(self) -> int:
@@ -50,10 +55,9 @@ class Labellings:
 
     def rows(self, start: int, stop: int) -> np.ndarray:
         rows = self.shuffle.rows(start, stop)
-        if self.subjects is None:
+        if self.subjects is None or self.blocks is None:
             return rows
-        n = len(self.observed)
-        return rows[:, :n] + rows.take(n + self.subjects, axis=1)
+        return rows.take(self.blocks, axis=1) + rows.take(self.blocks.max() + 1 + self.subjects, axis=1)
 
     def batch(self, span: slice) -> np.ndarray:
         """`rows` as small integers. A short list is drawn once for all the statistics that use it."""
@@ -67,7 +71,7 @@ class Labellings:
 
     def same_split(self, labels: np.ndarray) -> np.ndarray:
         """For each row, whether it splits the samples as the observed labelling does, under any names."""
-        first = np.unique(self.observed, return_index=True)[1][self.observed]
+        first = firsts(self.observed)[self.observed]
         same = (labels[:, :16] == labels[:, first[:16]]).all(axis=1)  # rules out nearly every row cheaply
         same[same] = (labels[same] == labels[same][:, first]).all(axis=1)
         return same
@@ -77,7 +81,7 @@ class Labellings:
         if not self.shuffle.exact:
             return 1 / len(self)
         agreement = (self.cells[:, None] == self.cells).sum(axis=2)  # in how many factors
-        first = np.unique(self.observed, return_index=True)[1]
+        first = firsts(self.observed)
         observed = agreement[np.ix_(self.observed[first], self.observed[first])]
         batches = (self.rows(span.start, span.stop) for span in spans(len(self), 4096))
         renamed = np.concatenate([batch[self.same_split(batch)][:, first] for batch in batches])
@@ -129,9 +133,7 @@ class Design:
 
     def units(self, codes: np.ndarray) -> np.ndarray:
         """The number of subjects, or else samples, that have each code."""
-        return np.bincount(
-            codes[np.unique(self.subject_codes * (codes.max() + 1) + codes, return_index=True)[1]]
-        )
+        return np.bincount(codes[firsts(self.subject_codes * (codes.max() + 1) + codes)])
 
     @cached_property
     def centred_strata(self) -> np.ndarray:
@@ -176,18 +178,25 @@ class Design:
             covariates=None if self.covariates is None else self.covariates[rows],
         )
 
-    def subject_strata(self) -> np.ndarray:
-        """A code for each subject, equal where subjects are spread over the strata in equal shares."""
+    def blocks(self, cells: np.ndarray) -> np.ndarray:
+        """A code for each subject's samples in one cell. Replicates and visits in a period are not apart."""
+        return numbered(zip(self.subject_codes.tolist(), cells.tolist(), strict=True))
+
+    def spread(self, units: np.ndarray) -> np.ndarray:
+        """A code for each subject or block, equal where they are spread over the strata in equal shares."""
         if self.strata is None:
-            return np.zeros(self.subject_codes.max() + 1, dtype=int)
-        spreads = (np.unique(self.strata[own], return_counts=True) for own in members(self.subject_codes))
+            return np.zeros(units.max() + 1, dtype=int)
+        spreads = (np.unique(self.strata[own], return_counts=True) for own in members(units))
         return numbered((*strata, *(counts // np.gcd.reduce(counts))) for strata, counts in spreads)
+
+    def subject_strata(self) -> np.ndarray:
+        return self.spread(self.subject_codes)
 
     def labellings(self, factors: Sequence[np.ndarray]) -> Labellings:
         """Relabellings of one or more factors.
 
         Without subjects, labels move within strata. With them, a factor that varies within a subject moves
-        among that subject's samples, and one that does not moves between whole subjects.
+        among that subject's blocks, and one that does not moves between whole subjects.
         """
         if self.subjects is None:
             cells, observed = observed_cells(factors)
@@ -198,14 +207,15 @@ class Design:
         fixed = np.array([constant_within(codes, self.subjects) for codes in factors])
         observed = np.ravel_multi_index(tuple(factors), shape)
         between = np.ravel_multi_index(tuple(np.array(factors) * fixed[:, self.subjects]), shape)
-        first = np.unique(self.subjects, return_index=True)[1]
-        sample_blocks = numbered(zip(self.subjects.tolist(), self.stratum_codes.tolist(), strict=True))
-        subject_blocks = numbered(zip(self.subject_strata().tolist(), *fixed.tolist(), strict=True))
+        blocks = self.blocks(observed)
+        of_block, of_subject = firsts(blocks), firsts(self.subjects)
+        within = numbered(zip(self.subjects[of_block].tolist(), self.spread(blocks).tolist(), strict=True))
+        among = numbered(zip(self.spread(self.subjects).tolist(), *fixed.tolist(), strict=True))
         shuffle = self._shuffle(
-            np.concatenate([observed - between, between[first]]),
-            np.concatenate([sample_blocks, subject_blocks + sample_blocks.max() + 1]),
+            np.concatenate([(observed - between)[of_block], between[of_subject]]),
+            np.concatenate([within, among + within.max() + 1]),
         )
-        return Labellings(observed, cells, shuffle, self.subjects)
+        return Labellings(observed, cells, shuffle, self.subjects, blocks)
 
     def orders(self) -> Orders:
         """Permutations of Y against X: within strata, and of whole subjects with equally many samples."""
@@ -225,7 +235,8 @@ class Design:
             raise InputError(
                 "The design leaves nothing to permute: each stratum holds a single group, "
                 "or no two subjects are alike in their strata and their number of samples.",
-                "Check --strata and --subject. A group that is confounded with the strata cannot be tested.",
+                "If each stratum lies in one group, as a cage does, pass it as --subject and not as "
+                "--strata. A group that is a single batch cannot be tested.",
             )
         return shuffle
 
