@@ -13,6 +13,7 @@ class TestRow(TypedDict):
     p_value: float
     p_source: str
     permutations: int | None
+    term: NotRequired[str]
     group: NotRequired[str]
     comparison: NotRequired[str]
     p_holm: NotRequired[float]

@@ -34,6 +34,6 @@ def run_methods(plan: Plan, problem: object, findings: Findings) -> None:
 def _families(rows: Iterable[dict[str, Any]]) -> Iterable[list[dict[str, Any]]]:
     families: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in rows:
-        kind = tuple(row.get(key) for key in ("method", "kernel", "component", "p_source", "feature"))
+        kind = tuple(row.get(key) for key in ("method", "kernel", "component", "p_source", "feature", "term"))
         families.setdefault(kind, []).append(row)
     return families.values()

@@ -88,7 +88,10 @@ def averaged(plan: Plan) -> Plan:
         covariates=weights @ np.hstack(columns) if columns else None,
     )
     means = replace(
-        plan, averaging=blocks, factors=tuple(codes[first] for codes in plan.factors), design=rows
+        plan,
+        averaging=blocks,
+        variables=tuple(variable.take(first) for variable in plan.variables),
+        design=rows,
     )
     caveat = Concern.AVERAGED.about(few=FEW_SUBJECTS, rows=rows.size, samples=design.size)
     return _reduced(means, Loss.AVERAGING, design.size - rows.size, caveat)

@@ -95,8 +95,12 @@ def require_samples(study: Study) -> None:
 
 
 def require_groups(study: Study) -> None:
-    if not study.groups:
-        raise InputError("This question needs groups.", "Name their column with --group.")
+    if not (study.groups or study.along):
+        raise InputError(
+            "This question needs groups.", "Name their column with --group, or a number with --along."
+        )
+    if study.along and not np.ptp(study.along.values):
+        raise InputError(f"{study.along.place} has one value among the samples in use.", "Check --where.")
     for factor in study.groups:
         if len(factor.levels) < 2:
             raise InputError(
@@ -107,8 +111,8 @@ def require_groups(study: Study) -> None:
 
 def single_factor(study: Study) -> Factor:
     require_groups(study)
-    if len(study.groups) > 1:
-        raise InputError("Associations are compared by one group column.", "Give --group once.")
+    if len(study.groups) > 1 or study.along:
+        raise InputError("This compares the groups of one column.", "Give --group once, and no --along.")
     return study.groups[0]
 
 
@@ -157,27 +161,26 @@ def require_residual(study: Study, design: Design) -> None:
 def require_unconfounded(study: Study) -> None:
     """Refuse covariates that account for a difference between the groups, alone or together."""
     suspects = [[covariate] for covariate in study.covariates]
-    for factor in (factor for factor in study.groups if suspects and len(factor.levels) > 1):
-        contrasts = basis(one_hot(factor.codes))
+    compared = {factor.place: one_hot(factor.codes) for factor in study.groups if len(factor.levels) > 1}
+    if study.along:
+        compared[study.along.place] = study.along.values[:, None]
+    for place, columns in compared.items() if suspects else ():
+        contrasts = basis(columns)
         contrasts -= contrasts.mean(axis=0)
         for covariates in [*suspects, list(study.covariates)]:
             left = residuals(contrasts, basis(*(covariate.columns for covariate in covariates)))
             if np.linalg.eigvalsh(left.T @ left)[1] < CONFOUNDED:  # the smallest belongs to the intercept
                 names = listed(covariate.name for covariate in covariates)
                 raise InputError(
-                    f"{factor.place} is confounded with {names}: "
+                    f"{place} is confounded with {names}: "
                     "adjusting would remove the very difference that is to be tested.",
-                    _unconfounding(covariates, factor),
+                    _unconfounding(covariates, contrasts.shape[1]),
                 )
 
 
-def _unconfounding(covariates: Sequence[Covariate], factor: Factor) -> str:
+def _unconfounding(covariates: Sequence[Covariate], groups: int) -> str:
     """Cages that each lie in one group are the units of the study. Ignoring them would count each animal."""
-    if (
-        len(covariates) == 1
-        and covariates[0].categorical
-        and covariates[0].columns.shape[1] >= len(factor.levels)
-    ):
+    if len(covariates) == 1 and covariates[0].columns.shape[1] >= groups:
         name = quote(covariates[0].name)
         return f"Samples of one {name} are not independent: pass --subject {name} in place of --adjust."
     return "These data cannot tell the two apart: without the adjustment, a finding may be due to either."

@@ -11,6 +11,7 @@ from kerdaa_cli.plan.catalogue import Method, Question, Settings
 from kerdaa_cli.plan.caveats import Caveat
 from kerdaa_cli.stats.adjustment.correction import Correction
 from kerdaa_cli.stats.permutation.design import Design
+from kerdaa_cli.stats.permutation.terms import Term, Variable, terms_of
 
 FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of each subject's own effect
 
@@ -85,7 +86,9 @@ class Plan:
     methods: tuple[Method, ...]
     study: Study
     design: Design
-    factors: tuple[np.ndarray, ...]  # each row's level of each factor that is compared
+    variables: tuple[
+        Variable, ...
+    ]  # the factors and the gradient that are compared, with a value for each row
     exchange: Exchange
     projection: Projection
     averaging: np.ndarray | None = None  # the row that each sample goes into
@@ -97,6 +100,16 @@ class Plan:
     @property
     def question(self) -> Question:
         return self.settings.question
+
+    @property
+    def factors(self) -> tuple[np.ndarray, ...]:
+        return tuple(variable.codes for variable in self.variables)
+
+    @property
+    def terms(self) -> list[Term]:
+        """Those that get a row of their own. One factor needs none: its test is the overall test."""
+        plain = len(self.variables) == 1 and not self.variables[0].gradient
+        return [] if plain else terms_of(len(self.variables))
 
     @property
     def tested(self) -> list["Plan"]:

@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from kerdaa_cli.data.study import Study
+from kerdaa_cli.data.study import Covariate, Study
 from kerdaa_cli.plan.catalogue import Question, Settings, Structure
 from kerdaa_cli.plan.checks import structure_of
 from kerdaa_cli.plan.decisions import Exchange, Plan, Projection
+from kerdaa_cli.plan.variables import variables_of
 from kerdaa_cli.stats.adjustment.curves import freedom_for, spline
-from kerdaa_cli.stats.geometry.centring import one_hot
-from kerdaa_cli.stats.permutation.design import Design, constant_within, firsts, observed_cells
+from kerdaa_cli.stats.permutation.design import Design, constant_within, firsts
+from kerdaa_cli.stats.permutation.terms import Term, Variable
 
 
 def draft(study: Study, settings: Settings) -> Plan:
     """The plan that tests every sample and read as it stands."""
-    structure, labels = structure_of(study), settings.question is not Question.ASSOCIATION
+    structure = structure_of(study)
     design = Design(
         len(study.ids),
         settings.permutations,
@@ -26,15 +27,19 @@ def draft(study: Study, settings: Settings) -> Plan:
         # as centring a pair would make its two samples mirror images.
         centres_every_stratum=bool(study.covariates) and settings.question is not Question.CHANGE,
     )
-    factors = tuple(factor.codes for factor in study.groups if labels and len(factor.levels) > 1)
-    numeric = [covariate for covariate in study.covariates if not covariate.categorical]
-    freedom = 1 if settings.straight or not numeric else _curve_freedom(study, design, factors)
-    if study.covariates:
-        columns = [c.columns if c.categorical else spline(c.columns[:, 0], freedom) for c in study.covariates]
+    variables = variables_of(study, settings.question)
+    covariates = list(study.covariates)
+    if study.along and variables and not np.allclose(variables[-1].values, study.along.values, atol=0):
+        # Within a bin, two features that both follow the gradient would be correlated.
+        covariates.append(Covariate(study.along.name, study.along.values[:, None], categorical=False))
+    numeric = [covariate for covariate in covariates if not covariate.categorical]
+    freedom = 1 if settings.straight or not numeric else _curve_freedom(study, covariates, design, variables)
+    if covariates:
+        columns = [c.columns if c.categorical else spline(c.columns[:, 0], freedom) for c in covariates]
         design = replace(design, covariates=np.hstack(columns))
     centres = any(method.centres_strata for method in settings.methods)
     projection = Projection(
-        tuple(covariate.name for covariate in study.covariates),
+        tuple(covariate.name for covariate in covariates),
         tuple(covariate.name for covariate in numeric),
         freedom,
         0 if design.strata is None else int(design.strata.max()) + 1,
@@ -45,14 +50,16 @@ def draft(study: Study, settings: Settings) -> Plan:
     tied = tuple(
         side for side, table in (("x", study.x), ("y", study.y)) if table and table.transform == "clr"
     )
-    exchange = _exchange(design, factors, labels)
-    return Plan(settings, settings.methods, study, design, factors, exchange, projection, tied_zeros=tied)
+    exchange = _exchange(design, variables)
+    return Plan(settings, settings.methods, study, design, variables, exchange, projection, tied_zeros=tied)
 
 
-def _curve_freedom(study: Study, design: Design, factors: tuple[np.ndarray, ...]) -> int:
-    numeric = [c.columns[:, 0] for c in study.covariates if not c.categorical]
-    fixed = [c.columns for c in study.covariates if c.categorical] + design.fitted_strata()
-    fixed += [one_hot(observed_cells(factors)[1])] if factors else []
+def _curve_freedom(
+    study: Study, covariates: list[Covariate], design: Design, variables: tuple[Variable, ...]
+) -> int:
+    numeric = [c.columns[:, 0] for c in covariates if not c.categorical]
+    fixed = [c.columns for c in covariates if c.categorical] + design.fitted_strata()
+    fixed += [Term().models(variables)[1]] if variables else []
     subjects, rows = design.subject_codes, np.arange(design.size)
     if all(constant_within(values, subjects).all() for values in numeric):
         rows = firsts(subjects)  # a subject's own level would pass for a bend in the curve
@@ -60,9 +67,9 @@ def _curve_freedom(study: Study, design: Design, factors: tuple[np.ndarray, ...]
     return freedom_for([v[rows] for v in numeric], [c[rows] for c in fixed], tables, int(subjects.max()) + 1)
 
 
-def _exchange(design: Design, factors: tuple[np.ndarray, ...], labels: bool) -> Exchange:
+def _exchange(design: Design, variables: tuple[Variable, ...]) -> Exchange:
     among, within = design.subjects is not None, False
-    if design.subjects is not None and labels:
-        fixed = np.array([constant_within(codes, design.subjects) for codes in factors])
+    if design.subjects is not None and variables:
+        fixed = np.array([constant_within(v.values, design.subjects) for v in variables])
         among, within = bool(fixed.any()), not fixed.all()
-    return Exchange(labels, among, within, design.strata is not None)
+    return Exchange(bool(variables), among, within, design.strata is not None)

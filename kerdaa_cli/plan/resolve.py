@@ -16,9 +16,9 @@ from kerdaa_cli.plan.catalogue import Method, Question, Settings
 from kerdaa_cli.plan.caveats import Concern
 from kerdaa_cli.plan.decisions import FEW_SUBJECTS, Part, Plan
 from kerdaa_cli.plan.drafting import draft
+from kerdaa_cli.plan.variables import FEWEST_FOR_ASSOCIATION
 from kerdaa_cli.stats.permutation.design import observed_cells
 
-FEWEST_FOR_ASSOCIATION = 5  # subjects, or else samples, in a group
 FEWEST_FOR_SPREAD = 2
 
 
@@ -29,6 +29,11 @@ def resolve(study: Study, settings: Settings) -> Plan:
         checks.table_of(study, "y")
     if settings.question is not Question.ASSOCIATION:
         checks.require_groups(study)
+    elif study.along:
+        raise InputError(
+            "--along asks whether something changes, and this asks whether there is an association at all.",
+            "Use `kerdaa test --along`, or allow for the column with --adjust.",
+        )
     if settings.question is Question.CHANGE:
         checks.require_chosen_groups(study, settings)
     if settings.question is Question.ASSOCIATION and study.groups:

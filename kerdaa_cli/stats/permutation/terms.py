@@ -16,6 +16,15 @@ class Variable(NamedTuple):
     name: str
     values: np.ndarray
     gradient: bool = False
+    levels: tuple[str, ...] = ()  # the names of its codes, where they have any
+
+    @property
+    def codes(self) -> np.ndarray:
+        """From 0, in the order of the values."""
+        return np.unique(self.values, return_inverse=True)[1] if self.gradient else self.values
+
+    def take(self, rows: np.ndarray) -> "Variable":
+        return self._replace(values=self.values[rows])
 
     @property
     def columns(self) -> np.ndarray:
