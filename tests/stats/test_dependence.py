@@ -35,7 +35,9 @@ def test_the_grid_is_rounded_up_to_a_square_minus_one():
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_each_cell_of_the_grid_is_a_permuted_statistic(binary):
+@pytest.mark.parametrize("copied", [0, 150**2])
+def test_each_cell_of_the_grid_is_a_permuted_statistic(monkeypatch, binary, copied):
+    monkeypatch.setattr("kerdaa_cli.stats.permutation.permuted_products.COPIED_CELLS", copied)
     tables = np.random.default_rng(0).normal(size=(2, 150, 1))
     k, l = (unit_kernel(naive.gaussian((t > 0) * 1.0 if binary else t), [], "x") for t in tables)
     orders = Design(150, 99).orders()

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,12 +8,15 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
+from kerdaa_cli.errors import InputError
+from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.stats.adjustment.covariates import basis
-from kerdaa_cli.stats.geometry.centring import double_centre, project_out, u_centre
+from kerdaa_cli.stats.geometry.centring import double_centre, normalise, project_out, u_centre
 from kerdaa_cli.stats.geometry.kernels import bandwidth, kernels
 from kerdaa_cli.stats.geometry.ordination import principal_coordinates
 from kerdaa_cli.stats.geometry.points import Points, measured
 from kerdaa_cli.stats.geometry.ranks import mid_ranks
+from kerdaa_cli.stats.geometry.triangle import Triangle
 from tests.stats import naive
 
 
@@ -51,10 +56,66 @@ def test_distances_of_more_samples_than_one_tile():
 
 
 @pytest.mark.parametrize(("metric", "scipy_name"), [("bray-curtis", "braycurtis"), ("jaccard", "jaccard")])
-def test_ecological_distances(metric, scipy_name):
-    counts = np.random.default_rng(0).poisson(0.8, (150, 25)).astype(float)
+@pytest.mark.parametrize("mean", [0.2, 0.8])
+def test_ecological_distances(monkeypatch, metric, scipy_name, mean):
+    monkeypatch.setattr("kerdaa_cli.stats.geometry.metrics.BLOCK_CELLS", 250 * 20)
+    counts = np.random.default_rng(0).poisson(mean, (250, 70)).astype(float)
     expected = squareform(pdist(counts > 0 if metric == "jaccard" else counts, scipy_name))
     assert_allclose(measured(counts, metric, "x").values, expected, atol=1e-12)
+
+
+def test_equal_sparse_samples_tie_exactly():
+    rng = np.random.default_rng(0)
+    shares = rng.random((9, 300)) * (rng.random((9, 300)) < 0.2)
+    shares[-1] = shares[0]
+    distances = measured(shares, "bray-curtis", "x").values
+    assert distances[0].tolist() == distances[-1].tolist()
+
+
+@pytest.mark.parametrize("side", [4, 23, 240])
+def test_a_triangle_acts_as_its_matrix(monkeypatch, side):
+    monkeypatch.setattr("kerdaa_cli.stats.geometry.triangle.SIDE", side)
+    x, groups = naive.tables(0, 23)[0], np.arange(23) % 2
+    matrix = naive.gaussian(x)
+    triangle = Triangle.of(matrix.copy())
+    assert_allclose(triangle @ x, matrix @ x)
+    assert triangle.sum_of_squares() == pytest.approx(np.sum(matrix**2))
+    assert sorted(triangle.above_diagonal()) == sorted(matrix[np.triu_indices(23, 1)])
+    expected = naive.block_centred(matrix, groups, naive.double_centred)
+    assert_allclose(double_centre(triangle, groups).whole(), expected, atol=1e-12)
+    assert_allclose(next(kernels(Points(x))), matrix)
+
+
+def test_kernels_are_the_same_to_the_last_bit_on_any_number_of_threads():
+    points, found = Points(naive.tables(0, 900, 30)[0]), []
+    for threads in (1, 3):
+        with on_threads(threads):
+            found.append([u_centre(kernel).tobytes() for kernel in kernels(points)])
+    assert found[0] == found[1]
+
+
+def test_a_kernel_in_single_precision_is_centred_in_place():
+    points, n = Points(naive.tables(0, 1500)[0]), 1500
+    q, diagonal = basis(points.values), np.diag_indices(n)
+
+    def centred(kernel):
+        return normalise(u_centre(project_out(kernel, q, diagonal), np.arange(n) % 2), 1, "x")
+
+    double, single = (next(kernels(points, dtype=dtype)) for dtype in (np.float64, np.float32))
+    tracemalloc.start()
+    size = centred(single)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < single.nbytes / 4
+    assert size == pytest.approx(centred(double), rel=1e-7)
+    assert_allclose(single, double, atol=1e-5 * double.std())
+
+
+def test_rounding_in_single_precision_does_not_pass_for_variation():
+    kernel = next(kernels(Points(np.r_[0.3, np.zeros(29)][:, None]), ["distance"], np.float32))
+    before = float(np.linalg.norm(kernel))
+    with pytest.raises(InputError, match="only one differs"):
+        normalise(u_centre(kernel), before, "x")
 
 
 @pytest.mark.parametrize(("n", "p"), [(20, 4), (20, 30), (520, 530)])

@@ -5,6 +5,7 @@ import pytest
 
 from kerdaa_cli.stats.differential.song_wu import permutation_variance, song_wu
 from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.geometry.triangle import Triangle
 from kerdaa_cli.stats.permutation.design import Design
 from tests.stats import naive
 
@@ -18,10 +19,12 @@ def test_lemma_1_is_the_variance_over_all_labellings(m, n):
         z = np.isin(range(m + n), chosen) * 1.0
         statistics.append(z @ products @ z / (m * (m - 1)) - (1 - z) @ products @ (1 - z) / (n * (n - 1)))
     assert np.mean(statistics) == pytest.approx(0, abs=1e-12)
-    assert permutation_variance(products, m, n) == pytest.approx(np.var(statistics), rel=1e-10)
+    assert permutation_variance(Triangle.of(products), m, n) == pytest.approx(np.var(statistics), rel=1e-10)
 
 
-def test_all_labellings_give_a_standardised_statistic_and_the_published_group_hsic():
+@pytest.mark.parametrize("side", [5, 240])
+def test_all_labellings_give_a_standardised_statistic_and_the_published_group_hsic(monkeypatch, side):
+    monkeypatch.setattr("kerdaa_cli.stats.geometry.triangle.SIDE", side)
     groups = np.repeat([0, 1], (7, 5))
     x, y = naive.tables(1, 12)
     outcomes, hsic = song_wu(Points(x), Points(y), Design(12, 9999).labellings([groups]))

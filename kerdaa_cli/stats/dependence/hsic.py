@@ -8,7 +8,7 @@ import numpy as np
 from kerdaa_cli.stats.adjustment.covariates import projected, without
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.dependence.pearson3 import pearson3_p
-from kerdaa_cli.stats.geometry.centring import normalise, u_centre
+from kerdaa_cli.stats.geometry.centring import norm, normalise, u_centre
 from kerdaa_cli.stats.geometry.kernels import BOTH, KERNELS, bandwidth, gaussian, kernels
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.block_sums import BlockSums, Indicators
@@ -33,7 +33,7 @@ def dcorr(pairing: Pairing) -> Outcome:
 
 def unit_kernel(kernel: np.ndarray, inherited: Sequence[np.ndarray], name: str) -> np.ndarray:
     """U-centre a kernel in place, clear it of the covariates' projection, and scale it to norm 1."""
-    before = float(np.linalg.norm(kernel))
+    before = norm(kernel)
     u_centre(kernel)
     normalise(without(kernel, inherited), before, name)
     return kernel
@@ -47,7 +47,9 @@ def _correlations(pairing: Pairing, names: Sequence[str]) -> Iterator[Outcome]:
     for name in names:
         k, l = unit_kernel(next(from_x), shared, pairing.x.name), next(from_y)
         if not design.permutations:
-            l = unit_kernel(l[np.ix_(pairing.observed, pairing.observed)], shared, pairing.y.name)
+            if labelled:
+                l = l.take(pairing.observed, axis=1).take(pairing.observed, axis=0)
+            l = unit_kernel(l, shared, pairing.y.name)
             yield Outcome(name, "dependence", float(np.vdot(k, l)), pearson3_p(k, l), "pearson3")
         elif labelled:
             yield permuted(name, "dependence", _against_labels(projected(k, q), l, pairing, f"{name} kernel"))

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from kerdaa_cli.runtime.work import spans
+from kerdaa_cli.runtime.work import run, spans
+from kerdaa_cli.stats.geometry.centring import row_tiles
 from kerdaa_cli.stats.permutation.pvalues import SMALLEST
 
 TILE = 256
@@ -26,7 +27,7 @@ OVERLAPS = (
 def moments(k: np.ndarray, l: np.ndarray) -> tuple[float, float]:
     """The variance and the third moment, for U-centred matrices. The mean is 0."""
     n = len(k)
-    (k_cubes, k_trace), (l_cubes, l_trace) = ((np.vdot(m, m * m), _cubed_trace(m)) for m in (k, l))
+    (k_cubes, k_trace), (l_cubes, l_trace) = ((_sum_of_cubes(m), _cubed_trace(m)) for m in (k, l))
     third = sum(
         orderings * (a * k_cubes + b * k_trace) * (a * l_cubes + b * l_trace) / float(math.perm(n, indices))
         for indices, orderings, a, b in OVERLAPS
@@ -35,16 +36,27 @@ def moments(k: np.ndarray, l: np.ndarray) -> tuple[float, float]:
     return float(2 * np.vdot(k, k) * np.vdot(l, l) / (n * (n - 3))), float(third)
 
 
+def _sum_of_cubes(m: np.ndarray) -> float:
+    return sum(float(np.vdot(m[rows], m[rows] ** 2)) for rows in row_tiles(m))
+
+
 def _cubed_trace(m: np.ndarray) -> float:
     """trace(M³), by the sum over triangles of indices. Each is counted from the tile of its lowest corner."""
     if len(m) <= TILE:
         return float(np.vdot(m, m @ m.T))
-    single, total = m.astype(np.float32), 0.0  # which moves the skewness by under a millionth
-    for rows in spans(len(m), TILE):
-        own, beyond, rest = single[rows, rows], single[rows, rows.stop :], single[rows.stop :, rows.stop :]
-        total += np.sum(own * (own @ own + 3 * beyond @ beyond.T), dtype=float)
-        total += 3 * np.sum(beyond * (beyond @ rest), dtype=float)
-    return total
+    single = m.astype(np.float32)  # which moves the skewness by under a millionth
+
+    def from_tile(rows: slice) -> float:
+        own, beyond = single[rows, rows], single[rows, rows.stop :]
+        total = np.sum(own * (own @ own + 3 * (beyond @ beyond.T)), dtype=float)
+        # The other two corners lie beyond the tile. One triangle of them stands for both.
+        for columns in spans(len(m), TILE, rows.stop):
+            near, far = single[rows, columns], single[rows, columns.stop :]
+            paths = near @ single[columns, columns] + 2 * (far @ single[columns, columns.stop :].T)
+            total += 3 * np.sum(near * paths, dtype=float)
+        return float(total)
+
+    return sum(run(from_tile, spans(len(m), TILE), "moments"))
 
 
 def pearson3_p(k: np.ndarray, l: np.ndarray) -> float:

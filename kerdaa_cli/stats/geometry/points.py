@@ -6,8 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from kerdaa_cli.runtime.work import run, spans
-from kerdaa_cli.stats.geometry.centring import double_centre, row_tiles
+from kerdaa_cli.stats.geometry.centring import double_centre
+from kerdaa_cli.stats.geometry.metrics import bray_curtis, inner_products, jaccard, pairwise
+from kerdaa_cli.stats.geometry.triangle import Tile, Triangle
+
+ROUNDING = 1e-14  # of a sum of squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,24 +47,28 @@ class Points:
     def gram(self) -> np.ndarray:
         """Inner products about the centroid: Gower's −½·H·D²·H."""
         if self.has_features:
-            return _inner_products(self.values - self.values.mean(axis=0))
+            return inner_products(self.values - self.values.mean(axis=0)).whole()
         return double_centre(self.values.copy() if self.form == "gram" else -0.5 * self.values**2)
 
     def squared_distances(self) -> np.ndarray:
         """A new matrix. After a map of non-Euclidean distances, some entries can be negative."""
+        return self.squared_triangle().whole()
+
+    def squared_triangle(self) -> Triangle:
+        """The same in new tiles."""
         if self.form == "distances":
-            return self.values**2
+            return Triangle.of(self.values).mapped(lambda tile: tile.values**2)
         if self.form == "gram":
-            return _gram_to_squared(self.values.copy())
+            return _gram_to_squared(Triangle.of(self.values).mapped(lambda tile: tile.values.copy()))
         # A typical value as the origin: an outlier would drag the mean away and cost the others their
         # precision, and whole numbers stay whole, so their ties stay exact.
         few = np.sort(self.values[:: max(len(self) // 5, 1)], axis=0)
-        return _gram_to_squared(_inner_products(self.values - few[len(few) // 2]))
+        return _gram_to_squared(inner_products(self.values - few[len(few) // 2]))
 
     def exact_distances(self) -> np.ndarray:
         """Distances summed feature by feature, for methods that rank them and so need exact ties."""
         if self.has_features:
-            return pairwise(self.values, "euclidean")
+            return pairwise(self.values, "euclidean").whole()
         return self.values if self.form == "distances" else np.sqrt(self.squared_distances().clip(0))
 
 
@@ -69,55 +76,25 @@ def measured(values: np.ndarray, metric: str, name: str) -> Points:
     """The points of a feature table under a metric, or of a `precomputed` distance matrix."""
     if metric == "euclidean":
         return Points(values, "features", name)
-    if metric == "bray-curtis":
-        totals = values.sum(axis=1)
-        values = pairwise(values, "cityblock")
-        for rows in row_tiles(values):
-            values[rows] /= totals[rows, None] + totals
-    elif metric == "jaccard":
-        shared = _inner_products((values != 0).astype(np.float32)).astype(float)
-        present = shared.diagonal()
-        values = 1 - shared / (present[:, None] + present - shared)
+    if metric != "precomputed":
+        values = {"bray-curtis": bray_curtis, "jaccard": jaccard}[metric](values)
     return Points(values, "distances", name)
 
 
-def pairwise(features: np.ndarray, metric: str) -> np.ndarray:
-    """SciPy's distances, in tiles whose rows stay in the cache."""
-    from scipy.spatial.distance import cdist
+def _gram_to_squared(gram: Triangle) -> Triangle:
+    """In place."""
+    norms = gram.diagonal()
 
-    features = np.ascontiguousarray(features)
-    side = int(np.clip((1 << 16) // features.shape[1], 16, 128))
-    return _symmetric(features, side, lambda a, b: cdist(a, b, metric))
-
-
-def _inner_products(features: np.ndarray) -> np.ndarray:
-    return _symmetric(features, 1024, lambda a, b: a @ b.T)
-
-
-def _symmetric(
-    features: np.ndarray, side: int, between: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    n = len(features)
-    if n <= side:
-        return between(features, features)
-    matrix = np.empty((n, n), features.dtype)
-
-    def fill(rows: slice) -> None:
-        for columns in spans(n, side, rows.start):
-            tile = between(features[rows], features[columns])
-            matrix[rows, columns], matrix[columns, rows] = tile, tile.T
-
-    list(run(fill, spans(n, side), "distances"))
-    return matrix
-
-
-def _gram_to_squared(gram: np.ndarray) -> np.ndarray:
-    norms = gram.diagonal().copy()
-    for rows in row_tiles(gram):
-        tile, both = gram[rows], norms[rows, None] + norms
-        tile *= -2
-        tile += both
+    def convert(tile: Tile) -> None:
+        values, both = tile.values, tile.both(norms)
+        values *= -2
+        values += both
         # Identical samples must be at distance 0, not at the rounding error of their norms.
-        both *= 1e-14
-        tile[np.abs(tile) <= both] = 0
+        if not tile.mirrored or values.min() <= ROUNDING * (
+            norms[tile.rows].max() + norms[tile.columns].max()
+        ):
+            both *= ROUNDING
+            values[np.abs(values) <= both] = 0
+
+    gram.each(convert)
     return gram

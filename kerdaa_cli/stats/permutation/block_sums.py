@@ -1,8 +1,10 @@
 """Sums over groups for a batch of labellings, as products with their indicator matrices."""
 
+from itertools import groupby
+
 import numpy as np
 
-from kerdaa_cli.runtime.work import spans
+from kerdaa_cli.stats.geometry.triangle import Triangle
 from kerdaa_cli.stats.permutation.precision import Precision
 
 
@@ -51,15 +53,16 @@ def completed(parts: np.ndarray, total: np.ndarray | float) -> np.ndarray:
 
 
 class BlockSums:
-    """ZᵀKZ for a symmetric K, from its lower triangle alone."""
+    """ZᵀKZ for a symmetric K, from one triangle alone."""
 
-    def __init__(self, matrix: np.ndarray, dtype: Precision) -> None:
-        self.row_sums = matrix.sum(axis=1, dtype=float)
+    def __init__(self, matrix: np.ndarray | Triangle, dtype: Precision) -> None:
+        triangle = matrix if isinstance(matrix, Triangle) else Triangle.of(matrix)
+        self.row_sums = triangle @ np.ones(len(triangle))
         self.panels = []
-        for columns in spans(len(matrix), 256):
-            panel = matrix[columns.start :, columns].astype(dtype)
-            panel[: panel.shape[1]] /= 2
-            self.panels.append((columns, panel))
+        for rows, band in groupby(triangle.tiles, key=lambda tile: tile.rows):
+            panel = np.hstack([tile.values for tile in band], dtype=dtype)
+            panel[:, : len(panel)] /= 2
+            self.panels.append((rows, panel.T))
 
     def __call__(self, z: Indicators) -> np.ndarray:
         """The sum of K over the rows of group g and the columns of group h, at [g, h, b]."""
