@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ from kerdaa_cli.stats.dependence.mgc import mgc
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.dependence.pearson3 import moments
 from kerdaa_cli.stats.dependence.permanova import permanova
+from kerdaa_cli.stats.dependence.scale_map import Moments, ScaleMap
 from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.design import Design, members
@@ -146,6 +147,29 @@ def test_kmerf_does_not_depend_on_the_order_of_the_columns(targets):
     assert fitted(np.arange(12)[::-1], rng.permutation(targets)) == pytest.approx(
         fitted(np.arange(12), np.arange(targets))
     )
+
+
+@pytest.mark.filterwarnings("ignore:The number of replications is low")
+def test_mgc_equals_scipy_on_a_map_of_many_tiles():
+    rng = np.random.default_rng(0)
+    x = np.exp(rng.normal(size=(257, 5)))
+    y = np.exp(rng.normal(size=(257, 5))) + np.sin(4 * x)
+    found, expected = mgc(Pairing(Points(x), Points(y), Design(257, 1))), multiscale_graphcorr(x, y, reps=1)
+    assert found.outcome.statistic == pytest.approx(expected.statistic)
+    assert_allclose(found.correlations, expected.mgc_dict["mgc_map"], atol=1e-12)
+    assert list(found.scale) == list(expected.mgc_dict["opt_scale"]) != [257, 257]
+
+
+@pytest.mark.parametrize(("height", "width", "rows"), [(203, 203, 5), (203, 7, 5), (60, 300, 2)])
+def test_the_least_region_that_counts_is_found_in_any_rows(height, width, rows):
+    x, y = (Moments(np.zeros(size), np.ones(size)) for size in (height, width))
+    local = ScaleMap(x, width)
+    for start, short in product(range(height - rows), (0, 1)):
+        planted = np.zeros((height, width))
+        region = planted.ravel()[start * width :][: local.needed - short]
+        region[:], region[1] = 0.5, 0.75
+        local.sums[:] = np.diff(np.diff(planted, axis=0, prepend=0), axis=1, prepend=0)
+        assert local.smoothed(y, 0.1) == ((0, (height, width)) if short else (0.75, (start + 1, 2)))
 
 
 def test_the_tiled_moments_equal_the_plain_ones(monkeypatch):

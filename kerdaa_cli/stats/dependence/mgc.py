@@ -1,15 +1,18 @@
 """Multiscale graph correlation (Vogelstein and others, 2019)."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import label
 from scipy.special import betaincinv
 
 from kerdaa_cli.runtime.work import run, spans
 from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.dependence.scale_map import Moments, ScaleMap
+from kerdaa_cli.stats.geometry.centring import row_tiles
 from kerdaa_cli.stats.permutation.pvalues import Outcome, permuted
+
+BATCH_CELLS = 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,81 +22,79 @@ class Multiscale:
     correlations: np.ndarray  # at every scale
 
 
-class Side:
-    """One table's centred distances and their ranks, between distinct rows that occur `counts` times."""
-
-    def __init__(self, distances: np.ndarray, counts: np.ndarray) -> None:
-        self.counts, n = counts, counts.sum()
-        self.centred = distances - counts @ distances / (n - 1)
-        self.ranks = _dense_ranks(distances)
-        self.scales = int(self.ranks.max()) + 1
-        weighted = (np.outer(counts, counts) - np.diag(counts)) * self.centred
-        self.means = self._cumulative(self.ranks, weighted) / n
-        variance = self._cumulative(np.maximum(self.ranks, self.ranks.T), weighted * self.centred.T)
-        variance -= self.means**2
-        self.inverse = 1 / np.sqrt(np.where(variance > 1e-14 * abs(variance[-1]), variance, np.inf))
-
-    def _cumulative(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.bincount(ranks.ravel(), weights.ravel(), self.scales).cumsum()
-
-
-def _dense_ranks(distances: np.ndarray) -> np.ndarray:
-    """Within each column of a symmetric matrix, from 0."""
-    order = np.argsort(distances, axis=1)
-    ordered = np.take_along_axis(distances, order, axis=1)
-    ranks = np.zeros(distances.shape, dtype=np.int32)
-    np.put_along_axis(ranks, order[:, 1:], (ordered[:, 1:] != ordered[:, :-1]).cumsum(axis=1), axis=1)
-    return ranks.T
-
-
 def mgc(pairing: Pairing) -> Multiscale:
     """Centring and ranking are done once; a permutation only moves them."""
     n, draws = len(pairing.x), pairing.draws
-    x = Side(pairing.x.exact_distances(), np.ones(n, dtype=int))
     y_distances = pairing.y.exact_distances()
-    y = Side(y_distances, np.bincount(pairing.observed, minlength=len(y_distances)))
-    # Transposed, as the formula pairs Pᵢⱼ with Qⱼᵢ. P's zero diagonal serves for both.
-    p, offsets = x.centred.T.copy(), np.multiply(x.ranks.T, y.scales, dtype=np.intp, order="C")
-    np.fill_diagonal(p, 0)
-    y_ranks = np.ascontiguousarray(y.ranks)
+    y_ranks, y_counts = _dense_ranks(y_distances), np.bincount(pairing.observed, minlength=len(y_distances))
+    y = _centred(y_distances, y_ranks, y_counts)
+    width = int(y_ranks.max()) + 1
+    p, offsets, x = _fixed_side(pairing.x.exact_distances(), width)
+    tiles = row_tiles(p)
     shape = (n - 1) * (n - 4) / 4 - 0.5
     threshold = 2 * betaincinv(shape, shape, 1 - 0.02 / (n - 1)) - 1
 
-    def local_correlations(rows: np.ndarray) -> np.ndarray:
-        counts = np.bincount(rows, minlength=len(y_distances))
-        own = y if np.array_equal(counts, y.counts) else Side(y_distances, counts)
-        products = own.centred.take(rows, axis=0).take(rows, axis=1, mode="wrap")
-        products *= p
-        cells = offsets + y_ranks.take(rows, axis=0).take(rows, axis=1, mode="wrap")
-        local: np.ndarray = np.bincount(cells.ravel(), products.ravel(), x.scales * y.scales)
-        local = local.reshape(x.scales, y.scales)
-        np.cumsum(local, axis=0, out=local)
-        np.cumsum(local, axis=1, out=local)
-        local -= np.outer(x.means, own.means)
-        local *= x.inverse[:, None]
-        local *= own.inverse
-        return np.minimum(local, 1, out=local)
+    def moved(table: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """table[rows][:, rows], tile by tile."""
+        if len(table) < n:  # of group labels
+            wide = table.take(rows, axis=1)
+            return (wide.take(rows[tile], axis=0) for tile in tiles)
+        return (table.take(rows[tile], axis=0).take(rows, axis=1, mode="wrap") for tile in tiles)
+
+    def fill(local: ScaleMap, rows: np.ndarray) -> Moments:
+        """Put a draw's products into the map, and give Y's moments under that draw."""
+        counts = np.bincount(rows, minlength=len(y_counts))
+        q, moments = y if (counts == y_counts).all() else _centred(y_distances, y_ranks, counts)
+        local.sums.fill(0)
+        for tile, products, ranks in zip(tiles, moved(q, rows), moved(y_ranks, rows), strict=True):
+            products *= p[tile]
+            np.add.at(local.sums.ravel(), (offsets[tile] + ranks).ravel(), products.ravel())
+        return moments
 
     def batch(span: slice) -> list[float]:
-        return [
-            _smoothed(local_correlations(rows), threshold)[0] for rows in draws.rows(span.start, span.stop)
-        ]
+        local = ScaleMap(x, width)
+        return [local.smoothed(fill(local, rows), threshold)[0] for rows in draws.rows(span.start, span.stop)]
 
-    null = np.concatenate(list(run(batch, spans(len(draws), max(2**21 // n**2, 1)), "mgc")))
-    observed = local_correlations(pairing.observed)
-    return Multiscale(permuted("distance", "dependence", null), _smoothed(observed, threshold)[1], observed)
+    null = np.concatenate(list(run(batch, spans(len(draws), BATCH_CELLS // n**2), "mgc")))
+    observed = ScaleMap(x, width)
+    moments = fill(observed, pairing.observed)
+    scale = observed.smoothed(moments, threshold)[1]
+    return Multiscale(permuted("distance", "dependence", null), scale, observed.rows(moments, 0, n))
 
 
-def _smoothed(local: np.ndarray, threshold: float) -> tuple[float, tuple[int, int]]:
-    """The maximum over the largest region above the threshold, if it is large enough; else the last cell."""
-    rows, columns = local.shape
-    needed = math.ceil(0.02 * max(rows, columns)) * min(rows, columns)
-    above = local > max(threshold, local[-1, -1] + 1e-12)
-    if np.count_nonzero(above) >= needed:
-        regions = label(above)[0]
-        areas = np.bincount(regions[above])
-        if areas.max() >= needed:
-            inside = np.flatnonzero(regions == areas.argmax())[::-1]  # a tie goes to the larger scale
-            row, column = divmod(int(inside[local.take(inside).argmax()]), columns)
-            return float(local[row, column]), (row + 1, column + 1)
-    return float(local[-1, -1]), (rows, columns)
+def _fixed_side(distances: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, Moments]:
+    """X's centred distances, where the row of each one's rank starts in the map, and X's moments."""
+    n, ranks = len(distances), _dense_ranks(distances)
+    centred, moments = _centred(distances, ranks, np.ones(n, dtype=int))
+    # Transposed, as the formula pairs Pᵢⱼ with Qⱼᵢ. P's zero diagonal serves for both.
+    p = centred.T.copy()
+    np.fill_diagonal(p, 0)
+    return p, np.multiply(ranks.T, width, dtype=np.min_scalar_type(n * width), order="C"), moments
+
+
+def _centred(distances: np.ndarray, ranks: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, Moments]:
+    """For the distances between distinct rows that occur `counts` times."""
+    n, scales = counts.sum(), int(ranks.max()) + 1
+    centred = distances - counts @ distances / (n - 1)
+    sums, squares = np.zeros((2, scales))
+    for rows in row_tiles(centred):
+        own = np.arange(rows.start, rows.stop)[:, None] == np.arange(len(counts))
+        weighted = counts[rows, None] * (counts - own) * centred[rows]
+        outer = np.maximum(ranks[rows], ranks[:, rows].T)
+        sums += np.bincount(ranks[rows].ravel(), weighted.ravel(), scales)
+        squares += np.bincount(outer.ravel(), (weighted * centred[:, rows].T).ravel(), scales)
+    means = sums.cumsum() / n
+    variance = squares.cumsum() - means**2
+    inverse = 1 / np.sqrt(np.where(variance > 1e-14 * abs(variance[-1]), variance, np.inf))
+    return centred, Moments(means, inverse)
+
+
+def _dense_ranks(distances: np.ndarray) -> np.ndarray:
+    """Within each column of a symmetric matrix, from 0. The fewer their bytes, the more stay in the cache."""
+    ranks = np.zeros(distances.shape, dtype=np.min_scalar_type(len(distances)))
+    for rows in row_tiles(distances):
+        order = np.argsort(distances[rows], axis=1)
+        ordered = np.take_along_axis(distances[rows], order, axis=1)
+        rises = ordered[:, 1:] != ordered[:, :-1]
+        np.put_along_axis(ranks[rows], order[:, 1:], rises.cumsum(axis=1), axis=1)
+    return np.ascontiguousarray(ranks.T)
