@@ -14,7 +14,7 @@ from scipy import stats
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import publish
 from benchmarks.markdown import table as markdown
-from kerdaa_cli.analysis.problems import points_of
+from kerdaa_cli.analysis.problems import features_of
 
 DATASETS = {"pairs": 2000, "scan": 400}
 BOUNDS = {"q error": 0.12, "family-wise error": 0.07}
@@ -92,7 +92,7 @@ def public_tables(name: str) -> tuple[np.ndarray, np.ndarray]:
     """Taxa and metabolites, as the commands see them by default."""
     folder = Path(os.environ["KERDAA_STUDIES"]) / name
     plan = kerdaa.inspect(folder / "genera.tsv", folder / "mtb.tsv").plan
-    return points_of(plan, "x", singly=True).values, points_of(plan, "y", singly=True).values
+    return features_of(plan, "x"), features_of(plan, "y")
 
 
 def public(

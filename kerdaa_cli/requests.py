@@ -113,17 +113,26 @@ class QqRequest(Resampling, PairedInputs):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PairsRequest(Cluster, Resampling, PairedInputs):
+class DiscoveryRequest(Cluster, Resampling, PairedInputs):
+    pairwise: Annotated[bool, Help("Also compare every two groups.")] = False
+
+    @property
+    def question(self) -> Question:
+        return Question.ASSOCIATION if self.group is None and self.along is None else Question.CHANGE
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PairsRequest(DiscoveryRequest):
     top: Annotated[
         int, Help("Report this many pairs, or all for 0. All are tested either way.", "N", least=0)
     ] = 1000
 
     def settings(self) -> Settings:
-        return self._asking(Question.CHANGE, SPEARMAN.name)
+        return self._asking(self.question, SPEARMAN.name, pairwise=self.pairwise)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ScanRequest(Cluster, Resampling, PairedInputs):
+class ScanRequest(DiscoveryRequest):
     by: Annotated[
         Literal["x", "y"],
         Help("The table whose features are tested, each against the whole of the other.", "x|y"),
@@ -134,9 +143,8 @@ class ScanRequest(Cluster, Resampling, PairedInputs):
     ] = None
 
     def settings(self) -> Settings:
-        if self.group is None:
-            return self._asking(Question.ASSOCIATION, KERNEL_HSIC.name)
-        return self._asking(Question.CHANGE, CALIBRATED.name)
+        method = CALIBRATED if self.question is Question.CHANGE else KERNEL_HSIC
+        return self._asking(self.question, method.name, pairwise=self.pairwise)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -149,7 +157,10 @@ class InspectRequest(PairedInputs):
 
     def settings(self) -> Settings | None:
         """Those of that command by default, or None if the inputs allow no test."""
-        paired, grouped = self.y is not None or self.y_distances is not None, self.group is not None
+        paired, grouped = (
+            self.y is not None or self.y_distances is not None,
+            self.group is not None or self.along is not None,
+        )
         if self.question == "test" or (not self.question and paired and grouped):
             return DifferenceRequest(straight=self.straight).settings()
         if self.question == "hsic" or (not self.question and paired):

@@ -63,13 +63,13 @@ class Result(Generic[OwnRow]):
     @property
     def columns(self) -> list[str]:
         """Every column that a row of `results` has."""
-        return list(dict.fromkeys(column for row in self.results for column in row))
+        return list(dict.fromkeys(column for row in self.results for column in flat(row)))
 
     def to_frame(self) -> "pandas.DataFrame":
         """`results`, a row each."""
         import pandas
 
-        return pandas.DataFrame(plain(self.results), columns=self.columns)
+        return pandas.DataFrame(plain([flat(row) for row in self.results]), columns=self.columns)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report."""
@@ -94,6 +94,14 @@ class Result(Generic[OwnRow]):
                 "notes": self.notes,
             }
         )
+
+
+def flat(row: Row) -> Row:
+    """A row for a table: `links`, with a value for each group, becomes `link_in_placebo` and so on."""
+    cells = {key: value for key, value in row.items() if not isinstance(value, dict)}
+    for key in [key for key in row if key not in cells]:
+        cells |= {f"{key.removesuffix('s')}_in_{group}": value for group, value in row[key].items()}
+    return cells
 
 
 def plain(value: Any) -> Any:

@@ -37,15 +37,21 @@ class EffectRow(TypedDict):
 class PairRow(TypedDict):
     x_feature: str
     y_feature: str
-    correlation_a: float
-    correlation_b: float
-    difference: float
+    correlation: NotRequired[float]  # without groups
+    correlations: NotRequired[dict[str, float]]  # in each group
+    correlation_a: NotRequired[float]  # with two groups
+    correlation_b: NotRequired[float]
+    difference: NotRequired[float]
     statistic: float
     p_value: float
     q_value: float
     p_familywise: float
     x_prevalence: float
     y_prevalence: float
+    x_filled: float
+    y_filled: float
+    comparison: NotRequired[str]
+    q_bonferroni: NotRequired[float]
 
 
 class ScanRow(TypedDict):

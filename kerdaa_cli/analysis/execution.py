@@ -18,7 +18,7 @@ def carry_out(plan: Plan, analyse: Callable[[Plan, Findings], None]) -> Findings
     for part in plan.parts:
         with naming(part.key, part.name):
             findings.merge(carry_out(part.plan, analyse), part)
-    for family in _families(row for row in findings.rows if "comparison" in row):
+    for family in _families(row for row in findings.rows if {"comparison", "method"} <= row.keys()):
         for row, corrected in zip(family, holm([row["p_value"] for row in family]), strict=True):
             row["p_holm"] = float(corrected)
     return findings

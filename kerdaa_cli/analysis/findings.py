@@ -9,7 +9,7 @@ import numpy as np
 from kerdaa_cli.errors import listed
 from kerdaa_cli.plan.caveats import Caveat, Concern
 from kerdaa_cli.plan.decisions import Exchange, Part, Plan
-from kerdaa_cli.results import Result
+from kerdaa_cli.results import FeatureView, Result
 from kerdaa_cli.stats.permutation.design import Labellings, Orders
 from kerdaa_cli.stats.permutation.pvalues import Outcome
 
@@ -23,6 +23,7 @@ class Findings:
     diagnostics: dict[str, Any] = field(default_factory=dict)
     caveats: list[Caveat] = field(default_factory=list)
     arrays: dict[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
+    views: dict[str, FeatureView] = field(default_factory=dict)
     headlines: dict[str, float] = field(default_factory=dict)  # each method's overall p-value, if it has one
     draws: Labellings | Orders | None = None  # of the first permutation test, if it used part of the samples
 
@@ -114,4 +115,5 @@ class Findings:
             notes=list(dict.fromkeys([*plan.study.notes, *map(str, self.caveats)])),
             caveats=self.caveats,
             arrays=self.arrays,
+            views=self.views,
         )

@@ -1,38 +1,53 @@
 """A plan as the arrays that the statistics take."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from kerdaa_cli.plan.checks import table_of
 from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.plan.variables import cell_names
+from kerdaa_cli.results import FeatureView
 from kerdaa_cli.stats.adjustment.alignment import Alignment
-from kerdaa_cli.stats.adjustment.covariates import residual_points
+from kerdaa_cli.stats.adjustment.covariates import basis, residual_points
+from kerdaa_cli.stats.adjustment.gaps import filled
 from kerdaa_cli.stats.adjustment.partial_ranks import Rankable, adjusted
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.points import Points, measured
-from kerdaa_cli.stats.permutation.design import Labellings, members
+from kerdaa_cli.stats.permutation.design import Labellings
 
 
-def points_of(plan: Plan, side: str, *, singly: bool = False) -> Points:
-    """The rows of X or Y. Features that are to be tested `singly` have their zeros tied."""
+def features_of(plan: Plan, side: str, *, tied: bool = True) -> np.ndarray:
+    """The features of X or Y for each row, with NaN where they are unmeasured."""
     table = table_of(plan.study, side)
     values = table.values
-    if singly and side in plan.tied_zeros and table.zeros is not None:
+    if tied and side in plan.tied_zeros and table.zeros is not None:
         values = np.where(table.zeros, values.min(axis=0), values)
-    points = measured(values, table.metric, table.source.name)
-    if plan.averaging is None:
-        return points
-    weights = one_hot(plan.averaging).T
-    weights /= weights.sum(axis=1, keepdims=True)
+    if plan.averaging is not None:
+        counted = np.ones((len(values), 1)) if table.unmeasured is None else ~table.unmeasured
+        rows, lowest = one_hot(plan.averaging).T, values.min(axis=0)  # so that means of zeros stay tied
+        values = rows @ ((values - lowest) * counted) / (rows @ counted).clip(1) + lowest
+    return np.where(plan.unmeasured[side], np.nan, values) if side in plan.unmeasured else values
 
-    def means(values: np.ndarray) -> np.ndarray:
-        lowest = values.min(axis=0)  # so that means of zeros stay tied to the last bit
-        return weights @ (values - lowest) + lowest
 
-    return points.mapped(means)
+def points_of(plan: Plan, side: str) -> Points:
+    """The rows of X or Y as whole points."""
+    table, name = table_of(plan.study, side), table_of(plan.study, side).source.name
+    if plan.averaging is not None and table.metric != "euclidean":
+        weights = one_hot(plan.averaging).T / np.bincount(plan.averaging)[:, None]
+        return measured(table.values, table.metric, name).mapped(lambda values: weights @ values)
+    values = features_of(plan, side, tied=False)
+    if side in plan.unmeasured:  # other metrics take no negative values, which a prediction can be
+        values = filled(values, _nuisance(plan) if table.metric == "euclidean" else None)
+    return measured(values, table.metric, name)
+
+
+def _nuisance(plan: Plan) -> np.ndarray | None:
+    columns = plan.design.nuisance_columns
+    return basis(*columns) if columns else None
 
 
 def pairing_of(plan: Plan) -> Pairing:
@@ -40,42 +55,68 @@ def pairing_of(plan: Plan) -> Pairing:
     return Pairing(points_of(plan, "x"), plan.factors or points_of(plan, "y"), plan.design)
 
 
-def varying(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each column, whether it varies within every group."""
-    return np.min([np.ptp(values[own], axis=0) for own in members(groups)], axis=0) > 0
-
-
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """A comparison of the X–Y association between groups. `x` and `y` are free of the nuisance."""
+class Ranking:
+    """Single features, to be ranked among all rows."""
 
     plan: Plan
+    _rankable: dict[str, Rankable] = field(default_factory=dict)
 
     @property
     def groups(self) -> np.ndarray:
-        return self.plan.factors[0]
+        return np.zeros(self.plan.design.size, dtype=int)
 
     @property
     def levels(self) -> tuple[str, ...]:
-        return self.plan.study.groups[0].levels
+        return ()
 
-    @cached_property
-    def x(self) -> Points:
-        return residual_points(points_of(self.plan, "x"), self.alignment.nuisance)
-
-    @cached_property
-    def y(self) -> Points:
-        return residual_points(points_of(self.plan, "y"), self.alignment.nuisance)
+    @property
+    def nuisance(self) -> np.ndarray | None:
+        return _nuisance(self.plan)
 
     def rankable(self, side: str) -> Rankable:
         """The features of X or Y, free of covariates and strata in a way that suits ranks."""
-        values, q = points_of(self.plan, side, singly=True).values, self.alignment.nuisance
-        return Rankable(values) if q is None else adjusted(values, self.groups, q)
+        if side not in self._rankable:
+            values, q = features_of(self.plan, side), self.nuisance
+            self._rankable[side] = Rankable(values) if q is None else adjusted(values, self.groups, q)
+        return self._rankable[side]
+
+    def view(self, side: str, columns: Sequence[int]) -> FeatureView:
+        own, names = self.rankable(side).take(list(columns)), table_of(self.plan.study, side).features
+        return FeatureView([names[c] for c in columns], own.values, own.scaled(self.groups).T, self.groups)
+
+
+class Comparison(Ranking):
+    """A comparison of the X–Y association between cells. `x` and `y` are free of the nuisance."""
 
     @cached_property
     def alignment(self) -> Alignment:
-        return Alignment(self.groups, self.plan.design)
+        return Alignment(self.plan.variables, self.plan.design)
 
     @property
     def labellings(self) -> Labellings:
         return self.alignment.labellings
+
+    @property
+    def groups(self) -> np.ndarray:
+        return self.alignment.groups
+
+    @cached_property
+    def levels(self) -> tuple[str, ...]:
+        return cell_names(self.plan.variables, self.labellings.cells)
+
+    @property
+    def nuisance(self) -> np.ndarray | None:
+        return self.alignment.nuisance
+
+    @cached_property
+    def x(self) -> Points:
+        return residual_points(points_of(self.plan, "x"), self.nuisance)
+
+    @cached_property
+    def y(self) -> Points:
+        return residual_points(points_of(self.plan, "y"), self.nuisance)
+
+
+def ranking_of(plan: Plan) -> Ranking:
+    return Comparison(plan) if plan.variables else Ranking(plan)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.analysis.problems import Comparison, points_of, varying
+from kerdaa_cli.analysis.problems import Comparison, features_of, points_of
 from kerdaa_cli.data.layouts.sets import read_sets
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.data.study import Table
@@ -28,6 +28,7 @@ from kerdaa_cli.runtime.workers import distribute, require_workers
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.discovery.feature_tests import AssociationTest, ChangeTest
 from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import members
 from kerdaa_cli.stats.permutation.pvalues import q_values
 from kerdaa_cli.stats.permutation.sequential import Stopped, most_permutations
 
@@ -126,7 +127,7 @@ def _testable(
 ) -> tuple[dict[str, list[int]], dict[str, str]]:
     """Those that vary within each group, and the reason for each of the others."""
     varies = varying(
-        points_of(plan, by, singly=True).values,
+        features_of(plan, by),
         plan.factors[0] if plan.factors else np.zeros(plan.design.size, int),
     )
     reasons = {
@@ -137,13 +138,15 @@ def _testable(
     return {name: columns for name, columns in units.items() if name not in reasons}, reasons
 
 
+def varying(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return np.min([np.ptp(values[own], axis=0) for own in members(groups)], axis=0) > 0
+
+
 def _prepare(plan: Plan, by: str) -> Scan:
     if plan.factors:
         c = Comparison(plan)
         return Scan(ChangeTest(c.x if by == "y" else c.y, c.alignment), c.rankable(by).values)
-    pairing = Pairing(
-        points_of(plan, "x" if by == "y" else "y"), points_of(plan, by, singly=True), plan.design
-    )
+    pairing = Pairing(points_of(plan, "x" if by == "y" else "y"), Points(features_of(plan, by)), plan.design)
     return Scan(AssociationTest(pairing), pairing.y.values)
 
 

@@ -9,7 +9,7 @@ from enum import Enum, Flag, auto
 from typing import Literal, NamedTuple
 
 from kerdaa_cli.plan.caveats import Concern
-from kerdaa_cli.stats.adjustment.correction import Correction
+from kerdaa_cli.stats.adjustment.correction_kinds import Correction
 
 TestMethod = Literal["calibrated", "song-wu", "dcoxs"]
 QqMethod = Literal["song-wu", "calibrated"]
@@ -55,6 +55,8 @@ class Method:
     limit: str = ""
     features: str = ""  # the tables that cannot be distances: "x", "y" or both
     many_groups: bool = True
+    compares_cells: bool = True  # of several factors, or of a gradient
+    pair_by_pair: bool = False  # so each pair can use all the samples that have it
     centres_strata: bool = True
     uses_labels: bool = False  # compares groups as a dependence on their labels
     corrections: tuple[Correction, ...] = ()  # those that it makes, where the design calls for them
@@ -91,7 +93,8 @@ SPEARMAN = Method(
     "Spearman's correlation",
     command="pairs",
     features="xy",
-    corrections=(Correction.SPLIT_SURPLUS, Correction.SUBJECT_DISCOUNT),
+    pair_by_pair=True,
+    corrections=(Correction.SPLIT_SURPLUS, Correction.SUBJECT_DISCOUNT, Correction.WIDENED_NULL),
     matrices=0,
 )
 KERNEL_HSIC = Method(
@@ -116,6 +119,7 @@ METHODS = {
             respects=PLAIN,
             limit="its normal limit assumes independent, unadjusted samples",
             many_groups=False,
+            compares_cells=False,
             concern=Concern.SONG_WU,
             matrices=8,
         ),
@@ -128,6 +132,7 @@ METHODS = {
             ),
             respects=EXCHANGES,
             limit="the distances of both tables would inherit the projection",
+            compares_cells=False,
             centres_strata=False,
             matrices=8,
         ),

@@ -27,6 +27,19 @@ class Concern(Enum):
         "The groups differ in sequencing depth, which would pass for a difference in composition, so "
         "{share:.0%} of the reads were dropped at random to even it out. --keep-reads keeps them all."
     )
+    UNEVEN_GAPS = (
+        "Some features were assayed in more of one group's samples, which would pass for a difference, so "
+        "{cells:,} of their values were left out at random."
+    )
+    SCARCE_FEATURES = (
+        "Features that were measured in fewer than {least} samples of a group were left out: {count:,}."
+    )
+    GAP_CLASSES = (
+        "Samples were exchanged only with others that lack the same features, and were centred with them."
+    )
+    COVARIATE_GAPS = (
+        "This rests on {used:,} samples: the others were dropped because they have no value for {names}."
+    )
     FEW_ARRANGEMENTS = (
         "The design allows only {arrangements:,} arrangements, so no p-value can be below {least:.3g}."
     )
@@ -51,7 +64,7 @@ class Concern(Enum):
         return Caveat(self, facts)
 
 
-DECISIVE = {Concern.SONG_WU}  # these belong to the answer itself, which --quiet does not hide
+DECISIVE = {Concern.SONG_WU, Concern.COVARIATE_GAPS}  # part of the answer, so --quiet does not hide them
 
 
 class Caveat(NamedTuple):

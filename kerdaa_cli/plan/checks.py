@@ -1,5 +1,6 @@
 """What a study must have for a question and a method, and the refusals where it has not."""
 
+import math
 from collections.abc import Sequence
 from shlex import quote
 
@@ -8,11 +9,13 @@ import numpy as np
 from kerdaa_cli.data.study import Covariate, Factor, Study, Table
 from kerdaa_cli.errors import InputError, listed
 from kerdaa_cli.plan.catalogue import Method, Null, Question, Settings, Structure
+from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.plan.variables import cell_names
 from kerdaa_cli.runtime.memory import require_memory
 from kerdaa_cli.runtime.work import THREADS
 from kerdaa_cli.stats.adjustment.covariates import basis, residuals
 from kerdaa_cli.stats.geometry.centring import one_hot
-from kerdaa_cli.stats.permutation.design import Design
+from kerdaa_cli.stats.permutation.design import Design, limit_cells
 
 FEWEST_SAMPLES = 5
 CONFOUNDED = 0.05  # the least share of a difference between groups that covariates must leave unexplained
@@ -42,6 +45,8 @@ def require_able(method: Method, study: Study, settings: Settings) -> None:
     if not settings.permutations and method.null is Null.EITHER:
         reason = "an approximation assumes independent, unadjusted samples"
         _require_respected("--permutations 0", structure_of(study), reason)
+    if not method.compares_cells:
+        single_factor(study, method.name)
     if settings.question is Question.CHANGE and not takes_many_groups(method, settings):
         other = "use --method calibrated" if settings.permutations else "use the default, with permutations"
         require_two_groups(study, f", or {other}")
@@ -109,10 +114,10 @@ def require_groups(study: Study) -> None:
             )
 
 
-def single_factor(study: Study) -> Factor:
+def single_factor(study: Study, asker: str = "This") -> Factor:
     require_groups(study)
     if len(study.groups) > 1 or study.along:
-        raise InputError("This compares the groups of one column.", "Give --group once, and no --along.")
+        raise InputError(f"{asker} compares the groups of one column.", "Give --group once, and no --along.")
     return study.groups[0]
 
 
@@ -129,10 +134,26 @@ def require_two_groups(study: Study, more: str = "") -> None:
 
 def require_chosen_groups(study: Study, settings: Settings) -> None:
     """More than two groups are compared at once only where the user said so: one of them is often a stray."""
-    levels = single_factor(study).levels
-    if not (settings.pairwise or study.options["levels"]):
+    if len(study.groups) == 1 and not (study.along or settings.pairwise or study.options["levels"]):
+        levels = study.groups[0].levels
         everything = f" (--levels {quote(','.join(levels))})" if len(levels) < 9 else " by naming them all"
         require_two_groups(study, f", test all at once{everything}, or compare every two with --pairwise")
+
+
+def require_cells(plan: Plan, least: int) -> np.ndarray:
+    """The subjects, or else samples, in each combination of levels. Every one must have enough."""
+    shape = [len(variable.levels) for variable in plan.variables]
+    limit_cells(math.prod(shape))
+    codes = np.ravel_multi_index(plan.factors, shape)
+    units = np.pad(plan.design.units(codes), (0, math.prod(shape) - 1 - codes.max()))
+    places = [column.place for column in (*plan.study.groups, plan.study.along) if column]
+    cells = Factor("", cell_names(plan.variables, np.argwhere(np.ones(shape))), codes, " by ".join(places))
+    if len(units) < 2:
+        raise InputError(
+            f"{cells.place}: nearly all samples have one value.", "Check the column, and --where."
+        )
+    require_sizes(cells, units, least, "samples" if plan.design.subjects is None else "subjects")
+    return units
 
 
 def require_sizes(factor: Factor, sizes: np.ndarray, least: int, unit: str = "samples") -> None:

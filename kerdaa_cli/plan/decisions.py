@@ -1,6 +1,7 @@
 """The Plan, and the values that it is made of."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from kerdaa_cli.data.study import Study
 from kerdaa_cli.plan.catalogue import Method, Question, Settings
 from kerdaa_cli.plan.caveats import Caveat
-from kerdaa_cli.stats.adjustment.correction import Correction
+from kerdaa_cli.stats.adjustment.correction_kinds import Correction
 from kerdaa_cli.stats.permutation.design import Design
 from kerdaa_cli.stats.permutation.terms import Term, Variable, terms_of
 
@@ -55,6 +56,11 @@ class Loss(Enum):
     AVERAGING = (
         f"Where a group had fewer than {FEW_SUBJECTS} subjects, each one's samples in a group were averaged."
     )
+    GAPS = (
+        "Where a feature was measured in a larger share of one group, values were left out at random "
+        "until the "
+        "shares were equal."
+    )
     DEPTH = (
         "Where sequencing depth differed between the groups, reads were dropped at random before the "
         "transformation, until it did not."
@@ -63,7 +69,7 @@ class Loss(Enum):
 
 class Reduction(NamedTuple):
     kind: Loss
-    removed: int  # samples, rows or reads
+    removed: int  # samples, rows, reads or cells
 
 
 class Part(NamedTuple):
@@ -93,6 +99,9 @@ class Plan:
     projection: Projection
     averaging: np.ndarray | None = None  # the row that each sample goes into
     tied_zeros: tuple[str, ...] = ()  # the tables whose zeros are tied wherever a feature stands alone
+    unmeasured: Mapping[str, np.ndarray] = field(
+        default_factory=dict
+    )  # by table, the rows without each feature
     reductions: tuple[Reduction, ...] = ()
     caveats: tuple[Caveat, ...] = ()
     parts: tuple[Part, ...] = ()
@@ -116,9 +125,14 @@ class Plan:
         """This plan and its parts, as far as they run any method."""
         return [plan for plan in (self, *(part.plan for part in self.parts)) if plan.methods]
 
+    def reduced(self, reduction: Reduction, caveat: Caveat) -> "Plan":
+        return replace(self, reductions=(*self.reductions, reduction), caveats=(*self.caveats, caveat))
+
     def corrections(self, method: Method) -> list[Correction]:
         """What the method does about the design, here or in any part."""
         needed = {c for plan in self.tested if method in plan.methods for c in plan.design.corrections}
-        if self.question is Question.DIFFERENCE:  # labels are adjusted afresh for each relabelling
-            needed.discard(Correction.WIDENED_NULL)
+        if self.variables:
+            needed -= {Correction.WIDENED_NULL}
+        else:  # these two are about the observed split into groups
+            needed -= {Correction.SPLIT_SURPLUS, Correction.SUBJECT_DISCOUNT}
         return [correction for correction in method.corrections if correction in needed]

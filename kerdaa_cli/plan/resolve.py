@@ -9,17 +9,19 @@ import numpy as np
 
 from kerdaa_cli.data.samples.subset import select
 from kerdaa_cli.data.study import Study
-from kerdaa_cli.errors import InputError
+from kerdaa_cli.errors import InputError, listed
 from kerdaa_cli.plan import checks
 from kerdaa_cli.plan.balancing import averaged, with_even_depth, with_even_visits
 from kerdaa_cli.plan.catalogue import Method, Question, Settings
 from kerdaa_cli.plan.caveats import Concern
 from kerdaa_cli.plan.decisions import FEW_SUBJECTS, Part, Plan
 from kerdaa_cli.plan.drafting import draft
+from kerdaa_cli.plan.unmeasured import with_gaps
 from kerdaa_cli.plan.variables import FEWEST_FOR_ASSOCIATION
 from kerdaa_cli.stats.permutation.design import observed_cells
 
 FEWEST_FOR_SPREAD = 2
+COSTLY_GAPS = 0.1  # of the samples, lost to covariates that they lack
 
 
 def resolve(study: Study, settings: Settings) -> Plan:
@@ -39,12 +41,18 @@ def resolve(study: Study, settings: Settings) -> Plan:
     if settings.question is Question.ASSOCIATION and study.groups:
         plan = replace(draft(study, settings), methods=(), parts=tuple(_each_group(study, settings)))
     elif settings.pairwise:
+        if not study.groups:
+            raise InputError("--pairwise compares every two groups.", "Name their column with --group.")
         whole = _one(study, settings._replace(methods=_overall(study, settings)))
         plan = replace(whole, settings=settings, parts=tuple(_every_two(study, settings)))
     else:
         plan = _one(study, settings)
     caveats = [Concern.METHOD_LEFT_OUT.about(method=method.name) for method in unable]
     caveats += [method.concern.about() for method in settings.methods if method.concern]
+    lost = {name: count for name, count in study.covariate_gaps.items() if count}
+    if sum(lost.values()) > COSTLY_GAPS * (len(study.ids) + sum(lost.values())):
+        counts = listed(f"{name} ({count:,} samples)" for name, count in lost.items())
+        caveats.append(Concern.COVARIATE_GAPS.about(used=len(study.ids), names=counts))
     return replace(plan, caveats=(*plan.caveats, *caveats))
 
 
@@ -97,17 +105,12 @@ def _one(study: Study, settings: Settings) -> Plan:
     checks.require_residual(plan.study, plan.design)
     if plan.design.restricted:  # drawing refuses a design that leaves nothing to permute
         _ = plan.design.labellings(plan.factors) if plan.factors else plan.design.orders()
-    return plan
+    return with_gaps(plan)
 
 
 def _for_change(plan: Plan) -> Plan:
-    factor, subjects = checks.single_factor(plan.study), plan.design.subjects
-    if subjects is None:
-        checks.require_sizes(factor, factor.sizes, FEWEST_FOR_ASSOCIATION)
-        return plan
-    units = plan.design.units(factor.codes)
-    checks.require_sizes(factor, units, FEWEST_FOR_ASSOCIATION, "subjects")
-    return averaged(plan) if units.min() < FEW_SUBJECTS else plan
+    units = checks.require_cells(plan, FEWEST_FOR_ASSOCIATION)
+    return averaged(plan) if plan.design.subjects is not None and units.min() < FEW_SUBJECTS else plan
 
 
 def _for_difference(plan: Plan) -> Plan:

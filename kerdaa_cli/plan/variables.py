@@ -13,7 +13,7 @@ FEWEST_FOR_ASSOCIATION = 5  # subjects, or else samples, in a group
 
 
 def variables_of(study: Study, question: Question) -> tuple[Variable, ...]:
-    """An association belongs to a set of samples, so a comparison of associations takes a gradient in bins."""
+    """An association belongs to a set of samples, so comparing associations takes a gradient in bins."""
     if question is Question.ASSOCIATION:
         return ()
     found = [Variable(f.name, f.codes, levels=f.levels) for f in study.groups if len(f.levels) > 1]

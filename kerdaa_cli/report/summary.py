@@ -4,7 +4,7 @@ All of it is plain text, which each of them escapes in its own way.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from kerdaa_cli.report.text import shown
@@ -33,7 +33,8 @@ class Summary:
 
 def summarise(result: Result) -> Summary:
     """Each command has a module in `summaries` that words its result."""
-    return import_module(f"kerdaa_cli.report.summaries.{result.command}").summarise(result)
+    summary = import_module(f"kerdaa_cli.report.summaries.{result.command}").summarise(result)
+    return replace(summary, answer=[*summary.answer, *(str(c) for c in result.caveats if c.decisive)])
 
 
 def text_table(title: str, rows: Sequence[Row], headers: Mapping[str, str]) -> TextTable:

@@ -65,7 +65,7 @@ def test_a_feature_that_is_constant_in_a_group_is_counted(study):
         {"table": "x", "feature": "absent", "reason": "constant within a group"}
     ]
     assert any("1 feature of X" in note and "absent" in note for note in result.notes)
-    with pytest.raises(kerdaa.InputError, match="no feature varies within both groups"):
+    with pytest.raises(kerdaa.InputError, match="no feature varies within every group"):
         run(study, x[["absent"]])
 
 
@@ -100,11 +100,37 @@ def test_bad_options_are_refused(study, options, message):
         run(study, study.x.clip(lower=0), **options)
 
 
-def test_it_needs_two_groups(study):
-    with pytest.raises(kerdaa.InputError, match="needs groups"):
-        kerdaa.pairs(study.x, study.y)
+def test_without_groups_it_tests_each_correlation(study):
+    linked = study.metadata.group == "A"
+    x, y = study.x[linked], study.y[linked]
+    rows = kerdaa.pairs(x, y, top=5, **AS_GIVEN).results
+    assert {(row["x_feature"], row["y_feature"]) for row in rows[:2]} == set(study.changed_pairs)
+    for row in rows:
+        r = stats.spearmanr(x[row["x_feature"]], y[row["y_feature"]])[0]
+        assert (row["correlation"], row["statistic"]) == pytest.approx((r, np.arctanh(r) * np.sqrt(27)))
+
+
+def test_three_groups_are_compared_at_once_and_two_by_two(study):
+    group = np.array(list("abc"))[np.arange(70) * 3 // 70]
     with pytest.raises(kerdaa.InputError, match="has 3 groups"):
-        kerdaa.pairs(study.x, study.y, np.arange(70) % 3)
+        kerdaa.pairs(study.x, study.y, group)
+    rows = kerdaa.pairs(study.x, study.y, group, pairwise=True, top=1, **AS_GIVEN).results
+    assert [row.get("comparison") for row in rows] == [None, "a vs b", "a vs c", "b vs c"]
+    z, weights = np.arctanh(list(rows[0]["correlations"].values())), np.array([21, 20, 20])
+    assert rows[0]["statistic"] ** 2 == pytest.approx(weights @ (z - np.average(z, weights=weights)) ** 2)
+    (alone,) = kerdaa.pairs(study.x, study.y, group, levels="a,c", top=1, **AS_GIVEN).results
+    assert rows[2] == alone | {"comparison": "a vs c", "q_bonferroni": min(3 * alone["q_value"], 1)}
+
+
+def test_a_trend_is_the_slope_of_the_bins_correlations():
+    rng, age = np.random.default_rng(0), np.arange(120.0)
+    x, y = rng.normal(size=(2, 120, 5))
+    y[:, 2] += x[:, 1] * (age - 60) / 30
+    row = kerdaa.pairs(x, y, along=age, top=1, **AS_GIVEN).results[0]
+    assert list(row["correlations"]) == ["0 to 39", "40 to 79", "80 to 119"]
+    first, _, last = np.arctanh(list(row["correlations"].values()))
+    assert row["statistic"] == pytest.approx((last - first) * np.sqrt(37 / 2))
+    assert row["p_familywise"] == 1 / 200
 
 
 def test_a_taxon_that_a_group_lacks_has_no_correlation_there():

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from kerdaa_cli.stats.discovery import all_pairs
+from kerdaa_cli.stats.adjustment.corrections import rank_discount
+from kerdaa_cli.stats.discovery import all_pairs, pair_statistics
+from kerdaa_cli.stats.discovery.pair_statistics import Changes
 from kerdaa_cli.stats.discovery.reranking import Reranker, common_scale, matched_ranks
 from kerdaa_cli.stats.permutation.design import Design
 
@@ -18,7 +20,7 @@ def tables_of(m, n, p=4, q=3, permutations=99, zeros=False, subjects=None):
     groups = np.repeat([0, 1], [m, n])
     labellings = Design(m + n, permutations, subjects=subjects).labellings([groups])
     scaled = common_scale(values, groups)
-    return all_pairs.Tables(scaled[:p], scaled[p:], labellings)
+    return Changes(scaled[:p], scaled[p:], labellings, np.array([1, -1]), rank_discount(labellings))
 
 
 def error_rates(tables, top):
@@ -56,13 +58,13 @@ def naive_statistic(x, y, labels):
     ids=["every labelling", "unequal", "zeros", "subjects of unequal size"],
 )
 def test_every_number_follows_its_definition(tables):
-    labels = tables.labellings.rows(0, len(tables.labellings))
+    labels = tables.draws.rows(0, len(tables.draws))
     null = np.array([[naive_statistic(x, y, row) for x, y in product(tables.x, tables.y)] for row in labels])
     observed, (p, q, familywise) = error_rates(tables, null.shape[1])
     null = null[:, observed.i * len(tables.y) + observed.j]
     assert observed.statistics == pytest.approx(null[0])
     size = np.abs(null)
-    if tables.labellings.subjects is not None:
+    if tables.draws.subjects is not None:
         size[0] *= np.sqrt(5 / 6)  # six subjects a group
     assert (np.diff(size[0]) <= 1e-12).all()
     assert p == pytest.approx((size >= size[0] - 1e-9).mean(axis=0))
@@ -76,7 +78,7 @@ def test_tiles_parts_and_top_change_nothing(monkeypatch):
     tables = tables_of(10, 12, p=9, q=7, permutations=599, zeros=True)
     whole, rates = error_rates(tables, 63)
     for name, value in {"TILE_SIDE": 4, "CACHED_CELLS": 8, "RANKED_CELLS": 5000, "PART_COST": 1}.items():
-        monkeypatch.setattr(all_pairs, name, value)
+        monkeypatch.setattr(pair_statistics if name == "CACHED_CELLS" else all_pairs, name, value)
     assert len(all_pairs.parts(tables)) == 18
     cut, cut_rates = error_rates(tables, 10)
     assert np.array_equal([cut.i, cut.j], [whole.i[:10], whole.j[:10]])

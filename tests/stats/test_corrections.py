@@ -7,13 +7,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kerdaa_cli.stats.adjustment.alignment import Alignment, align
+from kerdaa_cli.stats.adjustment.corrections import rank_discount
 from kerdaa_cli.stats.adjustment.partial_ranks import Rankable, adjusted
 from kerdaa_cli.stats.dependence import hsic
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.differential import calibrated, rank_pairs
 from kerdaa_cli.stats.discovery import all_pairs
+from kerdaa_cli.stats.discovery.pair_statistics import Changes
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.design import Design, members
+from kerdaa_cli.stats.permutation.terms import Variable
 from tests.stats import naive
 
 N = 40
@@ -36,7 +39,9 @@ def slopes(covariates):
 
 
 def adjusted_alignment(subjects=None):
-    return Alignment(GROUPS, Design(N, 64, subjects=subjects, covariates=uneven_covariates()))
+    return Alignment(
+        [Variable("group", GROUPS)], Design(N, 64, subjects=subjects, covariates=uneven_covariates())
+    )
 
 
 def test_information_is_what_the_slopes_leave_of_each_sample():
@@ -89,7 +94,9 @@ def test_the_surplus_shrinks_the_observed_statistics_alone():
 
 def test_pairs_are_discounted_for_subjects_and_covariates():
     labellings = adjusted_alignment(SUBJECTS).labellings
-    tables = all_pairs.Tables.of(*map(Rankable, naive.tables(0, N)), labellings)
+    tables = Changes.of(
+        *map(Rankable, naive.tables(0, N)), labellings, np.array([[1, -1]]), rank_discount(labellings)
+    )
     observed = all_pairs.observe(tables, 6)
     expected = np.abs(observed.statistics) * np.sqrt((1 - 1 / 8) / labellings.surplus)
     assert_allclose(observed.floors, expected, atol=1e-4)
@@ -104,7 +111,9 @@ def test_large_strata_come_to_one_scale():
     norms = aligned.squared_norms()
     assert norms[strata == 0].mean() == pytest.approx(norms[strata == 1].mean(), rel=0.01)
     # The kernel is cleared of the strata's means as the scaled rows carry them.
-    kernel = next(Alignment(GROUPS, Design(N, 9, strata=strata)).kernels(Points(table)))[0]
+    kernel = next(Alignment([Variable("group", GROUPS)], Design(N, 9, strata=strata)).kernels(Points(table)))[
+        0
+    ]
     assert_allclose(kernel @ (scale[:, 0] * strata), 0, atol=1e-3)
     assert_allclose(kernel @ (scale[:, 0] * (1 - strata)), 0, atol=1e-3)
     assert_allclose(kernel @ (scale[:, 0] * GROUPS), 0, atol=1e-3)
@@ -112,7 +121,7 @@ def test_large_strata_come_to_one_scale():
 
 def test_a_kernel_keeps_no_trace_of_its_subjects_or_covariates():
     covariates = uneven_covariates(2)
-    alignment = Alignment(GROUPS, Design(N, 9, subjects=SUBJECTS, covariates=covariates))
+    alignment = Alignment([Variable("group", GROUPS)], Design(N, 9, subjects=SUBJECTS, covariates=covariates))
     table = Points((np.eye(N) - hat(GROUPS, covariates)) @ naive.tables(0, N)[0])
     scale = align(table, GROUPS)[1]
     for kernel, _ in alignment.kernels(table):
@@ -159,5 +168,7 @@ def test_features_to_rank_are_fitted_with_each_group_weighted_by_its_precision()
     for _ in range(2):
         roots = 1 / np.array([np.sqrt(np.mean(left[own] ** 2)) for own in members(GROUPS)])[GROUPS, None]
         left = values - model @ np.linalg.lstsq(model * roots, values * roots)[0]
-    found = adjusted(values, GROUPS, Alignment(GROUPS, Design(N, 9, covariates=covariates)).nuisance)
+    found = adjusted(
+        values, GROUPS, Alignment([Variable("group", GROUPS)], Design(N, 9, covariates=covariates)).nuisance
+    )
     assert_allclose(found.values, left, atol=1e-10)

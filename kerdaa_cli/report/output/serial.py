@@ -5,7 +5,7 @@ import io
 import json
 
 from kerdaa_cli.report.text import spreadsheet_text
-from kerdaa_cli.results import Result, plain
+from kerdaa_cli.results import Result, flat, plain
 
 
 def to_json(result: Result) -> bytes:
@@ -17,7 +17,7 @@ def to_tsv(result: Result) -> bytes:
     """`results`, a row each, under one header line."""
     text = io.StringIO()
     writer = csv.DictWriter(text, result.columns, delimiter="\t", lineterminator="\n")
-    writer.writeheader()
-    for row in result.results:
+    writer.writerow({column: spreadsheet_text(column) for column in result.columns})
+    for row in map(flat, result.results):
         writer.writerow({k: spreadsheet_text(v) if isinstance(v, str) else plain(v) for k, v in row.items()})
     return text.getvalue().encode()

@@ -1,5 +1,6 @@
 """The part of the methods paragraph that says which tests a command ran."""
 
+import math
 from collections.abc import Callable
 
 from kerdaa_cli.plan.catalogue import (
@@ -87,6 +88,22 @@ def _calibrated(result: Result) -> list[str]:
     ]
 
 
+def _contrast(result: Result) -> list[str]:
+    """How the groups' correlations became one statistic."""
+    plan, sentences = plan_of(result), []
+    for variable in (variable for variable in plan.variables if variable.gradient):
+        sentences.append(
+            f"The samples were grouped by {variable.name} ({'; '.join(variable.levels)}), and the trend "
+            "was the "
+            "weighted slope of the groups' values over its standard error (two-sided)."
+        )
+    if math.prod(len(variable.levels) for variable in plan.variables) == 2:
+        sentences.append("The statistic was their difference over its standard error (two-sided).")
+    elif not all(variable.gradient for variable in plan.variables):
+        sentences.append("The statistic for all groups at once was the χ² of their differences.")
+    return sentences
+
+
 def _pairwise(result: Result) -> list[str]:
     if not result.options.get("pairwise"):
         return []
@@ -140,12 +157,19 @@ def _qq(result: Result) -> list[str]:
 
 
 def _pairs(result: Result) -> list[str]:
+    pairs = f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature"
+    shrunk = "shrinking the correlations of features that were mostly tied, as by zeros"
+    if plan_of(result).variables:
+        sentences = [
+            f"{pairs}, we compared the Fisher-transformed Spearman correlations, {shrunk}.",
+            *_contrast(result),
+            "Features were replaced by their quantiles within each group, and ranked afresh for every "
+            "permutation.",
+        ]
+    else:
+        sentences = [f"{pairs}, we tested the Fisher-transformed Spearman correlation (two-sided), {shrunk}."]
     return [
-        f"For each of {counted(result.diagnostics['tests'][0]['tested'], 'pair')} of an X and a Y feature, "
-        "we took the difference between the groups' Fisher-transformed Spearman correlations over its "
-        "standard error (two-sided), shrinking the correlations of features that were mostly tied, "
-        "as by zeros. Features were replaced by their quantiles within each group, and ranked afresh "
-        "for every permutation.",
+        *sentences,
         *_corrections(result),
         "False discovery rates were estimated from the permuted statistics of all pairs pooled, and "
         "family-wise p-values from each permutation's largest statistic (Westfall and Young, 1993).",

@@ -1,6 +1,6 @@
 """Wording that the testing commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from kerdaa_cli.data.study import Study
@@ -54,9 +54,38 @@ def group_names(result: Result) -> str:
     return f"the groups of {joined([factor.name for factor in factors])}"
 
 
+def compared(result: Result, preposition: str = "between") -> str:
+    """What was compared, to follow "differs": "between a and b", or "along age"."""
+    study = study_of(result)
+    ways = [f"{preposition} {group_names(result)}"] if study.groups else []
+    return " and ".join([*ways, f"along {study.along.name}"] if study.along else ways)
+
+
 def level_name(result: Result, level: str) -> str:
-    """A level as a sentence can use it: a bare 0 or 1 gets its column's name."""
-    return level if any(map(str.isalpha, level)) else f"{study_of(result).groups[0].name} {level}"
+    """A level as a sentence can use it: a bare number, or a range of them, gets its column's name."""
+    study = study_of(result)
+    columns = [column.name for column in (*study.groups, study.along) if column]
+    bare = len(columns) == 1 and not any(map(str.isalpha, level.replace(" to ", "")))
+    return f"{columns[0]} {level}" if bare else level
+
+
+def in_each(result: Result, correlations: Mapping[str, float]) -> str:
+    return joined([f"{r:.2f} in {level_name(result, level)}" for level, r in correlations.items()])
+
+
+def grouped_table(result: Result, title: str, rows: Sequence[Row], columns: Mapping[str, str]) -> TextTable:
+    """As `text_table`, but a key that holds a value for each group gets a column for each."""
+    headers: dict[str, str] = {}
+    flat = [dict(row) for row in rows]
+    for key, header in columns.items():
+        if not (rows and isinstance(rows[0].get(key), Mapping)):
+            headers[key] = header
+            continue
+        for level in rows[0][key]:
+            headers[f"{key} {level}"] = f"{header} {level_name(result, level)}"
+            for row in flat:
+                row[f"{key} {level}"] = row[key].get(level)
+    return text_table(title, flat, headers)
 
 
 def first_method(result: Result, **values: object) -> list[Row]:

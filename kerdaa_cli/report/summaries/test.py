@@ -29,8 +29,7 @@ def summarise(result: Result) -> Summary:
     ]
     if rows and common.headline(rows)["p_value"] <= ALPHA and _pairs_lead(rows):
         tables.append(_leading_pairs(result))
-    caveats = [str(caveat) for caveat in result.caveats if caveat.decisive]
-    return Summary(question, [*answer, *common.pairwise_answer(result), *caveats], tables)
+    return Summary(question, [*answer, *common.pairwise_answer(result)], tables)
 
 
 def _effects(result: Result) -> TextTable:

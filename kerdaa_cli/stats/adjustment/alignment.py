@@ -1,29 +1,38 @@
 """Removing the differences in location and scale that would pass for a difference in association."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.adjustment.correction import Correction
-from kerdaa_cli.stats.adjustment.covariates import basis, projected, residuals
+from kerdaa_cli.stats.adjustment.correction_kinds import Correction
+from kerdaa_cli.stats.adjustment.corrections import split_surplus
+from kerdaa_cli.stats.adjustment.covariates import basis, residuals
 from kerdaa_cli.stats.geometry.centring import normalise, one_hot, project_out, u_centre
 from kerdaa_cli.stats.geometry.kernels import kernels
 from kerdaa_cli.stats.geometry.points import Points
-from kerdaa_cli.stats.permutation.design import SCALED_STRATUM, Design, Labellings
-
-SAMPLED = 64  # labellings, for the surplus
+from kerdaa_cli.stats.permutation.design import SCALED_STRATUM, Design, Labellings, firsts, observed_cells
+from kerdaa_cli.stats.permutation.terms import Term, Variable
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
     """How one comparison of groups prepares its tables, kernels and relabellings."""
 
-    groups: np.ndarray
+    variables: Sequence[Variable]
     design: Design
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Each row's cell. Every combination of levels occurs."""
+        return observed_cells([variable.codes for variable in self.variables])[1]
+
+    def contrasts(self, term: Term) -> np.ndarray:
+        """Over the cells' Fisher-transformed correlations."""
+        cells = [variable.take(firsts(self.groups)) for variable in self.variables]
+        return term.contrasts(cells, np.bincount(self.groups) - 3.0)
 
     @cached_property
     def nuisance(self) -> np.ndarray | None:
@@ -31,10 +40,10 @@ class Alignment:
 
     @cached_property
     def labellings(self) -> Labellings:
-        plain = self.design.labellings([self.groups])
+        plain = self.design.labellings([variable.codes for variable in self.variables])
         if Correction.SPLIT_SURPLUS not in self.design.corrections:
             return plain
-        return replace(plain, surplus=_surplus(plain, self._slopes))
+        return replace(plain, surplus=split_surplus(plain, self._slopes))
 
     @cached_property
     def information(self) -> np.ndarray | float:
@@ -121,27 +130,3 @@ def _relative_spread(norms: np.ndarray, strata: np.ndarray) -> np.ndarray:
     sizes = np.bincount(strata)
     spread = np.bincount(strata, weights=norms) / sizes / norms.mean()
     return np.where((sizes >= SCALED_STRATUM) & (spread > 1e-12), spread, 1)[strata]
-
-
-def _surplus(labellings: Labellings, q: np.ndarray) -> float:
-    """How many times more a difference of covariances varies for the observed groups than for mixed ones.
-
-    Residuals that share a fitted effect carry less information together than apart, and a relabelling
-    parts them. With Σ the covariance of the rows, the variance of Σ w·x·y is wᵀ(Σ∘Σ)w.
-    """
-    observed, n = labellings.observed, len(labellings.observed)
-    units = np.arange(n) if labellings.subjects is None else labellings.subjects
-    plain = ((units[:, None] == units) & (observed[:, None] == observed)) * 1.0
-    steps = np.unique(np.linspace(0, len(labellings) - 1, SAMPLED + 1).astype(int))
-    labels = np.concatenate([labellings.rows(step, step + 1) for step in steps])
-    z = (labels == np.arange(observed.max() + 1)[:, None, None]) * 1.0
-
-    def variances(covariance: np.ndarray) -> np.ndarray:
-        w = z / (z @ covariance.diagonal()).clip(1e-9)[..., None]
-        spread = w @ covariance**2
-        return np.array(
-            [np.vecdot(w[a] - w[b], spread[a] - spread[b]) for a, b in combinations(range(len(z)), 2)]
-        )
-
-    ratios = variances(projected(plain, q)) / variances(plain)
-    return float(max((ratios[:, 0] / ratios.mean(axis=1)).max(), 1))

@@ -5,11 +5,14 @@ covariates, alike in every feature, and that would pass for a correlation. So a 
 ranked first and adjusted afterwards, as in a partial Spearman correlation.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kerdaa_cli.stats.adjustment.covariates import residuals
+from kerdaa_cli.runtime.work import spans
+from kerdaa_cli.stats.adjustment.covariates import basis, residuals
+from kerdaa_cli.stats.adjustment.gaps import patterns
+from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.ranks import mid_ranks, scaled_ranks
 from kerdaa_cli.stats.permutation.design import members
 
@@ -18,7 +21,7 @@ TIED = 0.2  # of a group, on one value
 
 @dataclass(frozen=True, eq=False)
 class Rankable:
-    """Features in columns, and what to subtract from their ranks, as a share of the group's size."""
+    """Features in columns, NaN where unmeasured, and what to subtract from their quantiles."""
 
     values: np.ndarray
     offsets: np.ndarray | None = None
@@ -31,7 +34,35 @@ class Rankable:
 
 
 def adjusted(values: np.ndarray, groups: np.ndarray, q: np.ndarray) -> Rankable:
-    """Free of the basis q, which holds the groups."""
+    """Free of the basis q, which holds the groups. A feature is fitted on the samples that have it."""
+    if not np.isnan(values.min()):
+        return _adjusted(values, groups, q)
+    result, offsets = values.copy(), np.zeros(values.shape)
+    for rows, columns in patterns(np.isnan(values)):
+        if len(rows):
+            cells = np.ix_(rows, columns)
+            part = _adjusted(values[cells], groups[rows], basis(q[rows]))
+            result[cells], offsets[cells] = part.values, 0 if part.offsets is None else part.offsets
+    return Rankable(result, offsets if offsets.any() else None)
+
+
+def spearman(x: Rankable, y: Rankable, i: np.ndarray, j: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The correlation of columns i of x with columns j of y, at [pair, group], in the samples with both."""
+    z, found = one_hot(groups), []
+    (left, i), (right, j) = np.unique(i, return_inverse=True), np.unique(j, return_inverse=True)
+    x, y = x.take(left), y.take(right)
+    r, s = x.scaled(groups), y.scaled(groups)
+    for run in spans(len(i), 1024):
+        a, b = r[i[run]], s[j[run]]
+        gaps = np.isnan(x.values[:, i[run]] + y.values[:, j[run]])
+        if gaps.any():
+            both = x.take(i[run]), y.take(j[run])
+            a, b = (replace(t, values=np.where(gaps, np.nan, t.values)).scaled(groups) for t in both)
+        found.append(np.vecdot((a * b)[:, None], z.T) / (~gaps.T @ z).clip(1))
+    return np.concatenate(found).clip(-1, 1)
+
+
+def _adjusted(values: np.ndarray, groups: np.ndarray, q: np.ndarray) -> Rankable:
     tied = np.zeros(values.shape[1], dtype=bool)
     for own in members(groups):
         ordered, run = np.sort(values[own], axis=0), max(int(TIED * len(own)), 1)
@@ -47,7 +78,7 @@ def adjusted(values: np.ndarray, groups: np.ndarray, q: np.ndarray) -> Rankable:
 def _weighted_residuals(values: np.ndarray, groups: np.ndarray, q: np.ndarray) -> np.ndarray:
     """Each group counts by its precision, or a noisy group's chance slopes would swamp a quiet one."""
     left = residuals(values, q)
-    for group in range(groups.max() + 1):
+    for group in range(groups.max() + 1 if groups.any() else 0):
         inside = groups == group
         # In this rotation of the basis, the normal equations for one group against the rest are diagonal.
         shares, axes = np.linalg.eigh(q[inside].T @ q[inside])

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kerdaa_cli.stats.adjustment.correction import Correction
+from kerdaa_cli.stats.adjustment.corrections import widened
 from kerdaa_cli.stats.adjustment.covariates import basis, inherited, residual_points
 from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.points import Points
-from kerdaa_cli.stats.permutation.design import Design, Labellings, Orders, members
+from kerdaa_cli.stats.permutation.design import Design, Labellings, Orders
 from kerdaa_cli.stats.permutation.gram_products import compact
 
 
@@ -69,28 +69,7 @@ class Pairing:
         return compact(self.x)
 
     def widened(self, null: np.ndarray) -> np.ndarray:
-        """The permuted values of two tables' HSIC, after the observed one, spread as widely as that is.
-
-        Adjusted tables lie in one smaller space, so they agree by chance more than a permutation lets them.
-        """
-        if Correction.WIDENED_NULL in self.design.corrections:
-            rest = null[1:]
-            rest += (self._surplus - 1) * (rest - rest.mean(axis=0))
-        return null
-
-    @cached_property
-    def _surplus(self) -> float:
-        """Degrees of freedom before the covariates over those after, among samples or among subjects."""
-        assert self.covariates is not None
-        q, strata = self.covariates, basis(one_hot(self.design.stratum_codes))
-        subjects = members(self.design.subject_codes)
-
-        def freedom(b: np.ndarray) -> np.ndarray:
-            fitted = sum(np.sum(b[own].sum(axis=0) ** 2) / len(own) for own in subjects)
-            return np.array([len(b) - b.shape[1], len(subjects) - fitted])
-
-        before, after = freedom(strata), freedom(q)
-        return float(np.max(before / after.clip(1), initial=1))
+        return widened(null, self.design)
 
     def take(self, rows: np.ndarray) -> "Pairing":
         other = self.other.take(rows) if isinstance(self.other, Points) else [f[rows] for f in self.other]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kerdaa_cli.stats.geometry.centring import one_hot
-from kerdaa_cli.stats.geometry.ranks import mid_ranks, scaled_ranks
+from kerdaa_cli.stats.geometry.ranks import group_ranks, scaled_ranks
 from kerdaa_cli.stats.permutation.design import members
 
 
@@ -14,23 +14,23 @@ def _quantiles(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.n
     quantiles = np.empty(values.shape[::-1])
     lowest = np.empty(quantiles.shape, dtype=bool)
     for own in members(groups):
-        ranks = mid_ranks(np.ascontiguousarray(values[own].T))
-        quantiles[:, own] = (ranks + 0.5) / len(own)
-        lowest[:, own] = ranks == ranks.min(axis=1, keepdims=True)
+        ranks, size = group_ranks(values, own)
+        quantiles[:, own] = (ranks + 0.5) / size.clip(1)
+        lowest[:, own] = ranks == np.fmin.reduce(ranks, axis=1, keepdims=True)
     return quantiles, lowest
 
 
 def common_scale(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Features in rows, as quantiles within each of two groups.
+    """Features in rows, as quantiles within each group.
 
     Each group keeps its own order and ties, and so its Spearman correlations, but a shift between the
     groups can no longer pass for a correlation once they are mixed.
     """
     quantiles, lowest = _quantiles(values, groups)
     # A tie between groups would make a mixed group's ranks coarser than the observed ones.
-    quantiles += groups * (0.25 / len(groups) ** 2)
-    # Zeros are one value in both groups, whatever their share in each.
-    quantiles[lowest & (lowest.sum(axis=1, keepdims=True) > 2)] = 0
+    quantiles += groups * (0.25 / groups.max() / len(groups) ** 2)
+    # Zeros are one value in all groups, whatever their share in each.
+    quantiles[lowest & (lowest.sum(axis=1, keepdims=True) > groups.max() + 1)] = 0
     return quantiles
 
 
@@ -52,7 +52,8 @@ class GroupRanks:
 
     ranks: np.ndarray  # at [b, member, feature]: twice the centred mid-ranks, less any offsets
     largest_tie: np.ndarray  # at [b, feature]
-    sizes: np.ndarray  # at [b]
+    sizes: np.ndarray  # at [b, feature], or [b, 1] if every sample has every feature
+    present: np.ndarray | None = None  # as `ranks`: whether the member has the feature
 
 
 class Reranker:
@@ -68,7 +69,9 @@ class Reranker:
             ordered = feature[self.order[:, column]]
             below[:, column] = np.searchsorted(ordered, feature)
             through[:, column] = np.searchsorted(ordered, feature, side="right")
-        self.tied_share = (through - below).max(axis=0) / n
+        measured = ~np.isnan(features.T)
+        self.measured = None if measured.all() else measured
+        self.tied_share = ((through - below) * measured).max(axis=0) / measured.sum(axis=0).clip(1)
         self.below, self.through = (places * count + np.arange(count) for places in (below, through))
         self.whole = np.min_scalar_type(-2 * n - 1)
 
@@ -78,6 +81,8 @@ class Reranker:
         sizes = inside.sum(axis=1)
         running = np.zeros((n + 1, count, len(inside)), self.whole)
         np.ascontiguousarray(inside.T, self.whole).take(self.order, axis=0, out=running[1:], mode="wrap")
+        if self.measured is not None:
+            running[1:] *= np.take_along_axis(self.measured, self.order, axis=0)[..., None]
         for place in range(1, n):  # several times faster than cumsum along a first axis
             running[place + 1] += running[place]
         below, through = (
@@ -88,11 +93,17 @@ class Reranker:
         sample, labelling = np.nonzero(inside.T)
         ranks = np.zeros((len(inside), sizes.max(), count), self.whole)
         seat = inside.cumsum(axis=1)[labelling, sample] - 1
-        ranks[labelling, seat] = through[sample, :, labelling] - sizes.astype(self.whole)[labelling, None]
+        counts = sizes[:, None] if self.measured is None else running[n].T.astype(int)
+        ranks[labelling, seat] = through[sample, :, labelling] - counts.astype(self.whole)[labelling]
+        present = None
+        if self.measured is not None:
+            present = np.zeros(ranks.shape, dtype=bool)
+            present[labelling, seat] = self.measured[sample]
+            ranks *= present
         if self.offsets is None:
-            return GroupRanks(ranks, largest_tie, sizes)
+            return GroupRanks(ranks, largest_tie, counts, present)
         shifts = np.zeros(ranks.shape)
-        shifts[labelling, seat] = self.offsets[sample] - (inside @ self.offsets / sizes[:, None])[labelling]
-        shifts *= (-2 * sizes[:, None] * (largest_tie < sizes[:, None]))[:, None]
+        shifts[labelling, seat] = self.offsets[sample] - (inside @ self.offsets / counts.clip(1))[labelling]
+        shifts *= (-2 * counts * (largest_tie < counts))[:, None]
         shifts += ranks
-        return GroupRanks(shifts, largest_tie, sizes)
+        return GroupRanks(shifts if present is None else shifts * present, largest_tie, counts, present)

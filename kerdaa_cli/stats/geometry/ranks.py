@@ -22,16 +22,32 @@ def mid_ranks(rows: np.ndarray) -> np.ndarray:
     return ranks.reshape(rows.shape)
 
 
+def group_ranks(values: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Features in rows: some samples' ranks, with NaN where unmeasured, and how many have each feature."""
+    rows = np.ascontiguousarray(values[own].T)
+    gaps = np.isnan(rows)
+    ranks = mid_ranks(rows)  # NaN sorts last, so it moves no other rank
+    ranks[gaps] = np.nan
+    return ranks, len(own) - gaps.sum(axis=1, keepdims=True)
+
+
 def scaled_ranks(values: np.ndarray, groups: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
-    """Features in rows, ranked within each group to mean 0 and mean square 1, or 0 where constant.
+    """Features in rows, ranked within each group to mean 0 and mean square 1, or 0 where constant or NaN.
 
     `offsets` are subtracted from the ranks, in units of the group's size.
     """
     scaled = np.empty(values.shape[::-1])
     for own in members(groups):
-        ranks = mid_ranks(np.ascontiguousarray(values[own].T)) - (len(own) - 1) / 2
+        ranks, size = group_ranks(values, own)
+        measured, size = ~np.isnan(ranks), size.clip(1)
+        ranks = np.where(measured, ranks - (size - 1) / 2, 0)
         if offsets is not None:
-            ranks -= len(own) * (offsets[own] - offsets[own].mean(axis=0)).T * ranks.any(axis=1)[:, None]
-        spread = np.sqrt(np.vecdot(ranks, ranks) / len(own))
-        scaled[:, own] = ranks / np.where(spread > 0, spread, 1)[:, None]
+            shifts = offsets[own].T * measured
+            ranks -= (
+                (size * shifts - shifts.sum(axis=1, keepdims=True))
+                * measured
+                * ranks.any(axis=1, keepdims=True)
+            )
+        spread = np.sqrt(np.vecdot(ranks, ranks)[:, None] / size)
+        scaled[:, own] = ranks / np.where(spread > 0, spread, 1)
     return scaled

@@ -9,7 +9,7 @@ import numpy as np
 
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.runtime.work import spans
-from kerdaa_cli.stats.adjustment.correction import Correction
+from kerdaa_cli.stats.adjustment.correction_kinds import Correction
 from kerdaa_cli.stats.permutation.shuffle import Shuffle
 
 MAX_CELLS = 500
@@ -202,7 +202,7 @@ class Design:
             cells, observed = observed_cells(factors)
             return Labellings(observed, cells, self._shuffle(observed, self.stratum_codes))
         shape = [int(codes.max()) + 1 for codes in factors]
-        _limit_cells(math.prod(shape))
+        limit_cells(math.prod(shape))
         cells = np.indices(shape).reshape(len(shape), -1).T
         fixed = np.array([constant_within(codes, self.subjects) for codes in factors])
         observed = np.ravel_multi_index(tuple(factors), shape)
@@ -247,11 +247,11 @@ def observed_cells(factors: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarra
         cells, observed = np.arange(factors[0].max() + 1)[:, None], factors[0]
     else:
         cells, observed = np.unique(np.column_stack(factors), axis=0, return_inverse=True)
-    _limit_cells(len(cells))
+    limit_cells(len(cells))
     return cells, observed.ravel()
 
 
-def _limit_cells(count: int) -> None:
+def limit_cells(count: int) -> None:
     if count > MAX_CELLS:
         raise InputError(
             f"The groups and their combinations number {count:,}, and the limit is {MAX_CELLS}.",
