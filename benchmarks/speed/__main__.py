@@ -7,11 +7,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.markdown import publish
 from benchmarks.speed.peers import peers
 from benchmarks.speed.surface import surface
-from benchmarks.speed.targets import arithmetic, design_cost, discoveries, memory, start_up
+from benchmarks.speed.targets import arithmetic, cohort, design_cost, discoveries, memory, start_up
 
 SECTIONS = {
     section.__name__: section
-    for section in (peers, start_up, design_cost, arithmetic, discoveries, memory, surface)
+    for section in (peers, start_up, design_cost, arithmetic, discoveries, memory, cohort, surface)
 }
 
 

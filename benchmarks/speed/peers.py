@@ -7,13 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import pdist, squareform
+from threadpoolctl import threadpool_limits
 
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
-from benchmarks.speed.timing import cpu_seconds, data, in_r, short
+from benchmarks.speed.set_up import set_up
+from benchmarks.speed.timing import Data, cpu_seconds, data, in_r, short
 
 RAW = {"x_transform": "none", "y_transform": "none", "threads": 1}
 
@@ -40,7 +44,8 @@ def python(name, module, call, same=True):
                 library,
                 replace(made, x=made.x[few, :5].copy(), y=made.y[few, :5].copy(), group=made.group[few]),
             )
-            return cpu_seconds(lambda: call(library, made))
+            with threadpool_limits(1):  # now that the peer has loaded its own BLAS and OpenMP
+                return cpu_seconds(lambda: call(library, made))
 
     return Peer(name, time, same)
 
@@ -79,7 +84,7 @@ def hyppo(test, same=False, **options):
 
 def scikit_bio(engine, metric="euclidean"):
     def call(library, d):
-        distances = library.DistanceMatrix(squareform(pdist(d.x, metric)))
+        distances = library.DistanceMatrix(squareform(pdist(d.x, metric)), validate=False)
         return library.permanova(distances, d.group, permutations=999, engine=engine)["test statistic"]
 
     return python(f"scikit-bio ({engine})", "skbio.stats.distance", call)
@@ -100,6 +105,17 @@ def _skewed(n):
     return replace(made, x=np.exp(made.x))
 
 
+def _genera(n):
+    """Reads drawn afresh from a public study's 499 genera, of which a sample has about 15%."""
+    if "KERDAA_STUDIES" not in os.environ:
+        return None
+    file = Path(os.environ["KERDAA_STUDIES"], "KIM_ADENOMAS_2020", "genera.tsv")
+    rng, shares = np.random.default_rng(n), pd.read_csv(file, sep="\t", index_col=0).to_numpy()
+    chosen = shares[rng.integers(len(shares), size=n)]
+    x = rng.multinomial(50_000, chosen / chosen.sum(axis=1, keepdims=True)) / 50_000
+    return Data(x, x, np.arange(n) * 2 // n)
+
+
 WIDE, USUAL = partial(data, p=500), partial(data, p=100)
 SCIPY_MGC = python("SciPy", "scipy.stats", lambda s, d: s.multiscale_graphcorr(d.x, d.y, reps=999).statistic)
 SCIPY_ANOVA = python("SciPy", "scipy.stats", lambda s, d: s.f_oneway(*np.split(d.x, 2)).statistic[0])
@@ -111,15 +127,15 @@ CONTESTS = [
         test(method="song-wu", permutations=0),
         WIDE,
         [kerdaa_r(1, True)],
-        {200: 20, 1000: 20, 3000: 20},
+        {200: 12, 1000: 40, 3000: 40},
     ),
-    ("`test`, default", test(), WIDE, [kerdaa_r(9999, False)], {200: 3, 1000: 25}),
+    ("`test`, default", test(), WIDE, [kerdaa_r(9999, False)], {200: 5, 1000: 30}),
     (
         "`dcorr`",
         hsic("dcorr"),
         USUAL,
         [r("energy", "energy", "dcor.test(x, y, R=999)$statistic", False), python("dcor", "dcor", _dcor)],
-        {200: 3, 1000: 20},
+        {200: 3, 1000: 25},
     ),
     (
         "`dcorr`, no permutations",
@@ -157,6 +173,13 @@ CONTESTS = [
         {200: 2, 1000: 2},
     ),
     (
+        "`permanova`, Bray–Curtis, real genera",
+        ksample("permanova", x_metric="bray-curtis"),
+        _genera,
+        permanova_peers("braycurtis", "bray"),
+        {200: 2, 1000: 2},
+    ),
+    (
         "`manova`",
         ksample("manova"),
         USUAL,
@@ -164,7 +187,7 @@ CONTESTS = [
         {200: 2, 1000: 2},
     ),
     ("`anova`", ksample("anova"), USUAL, [SCIPY_ANOVA], {200: 2, 1000: 2}),
-    ("`mgc`", hsic("mgc"), USUAL, [SCIPY_MGC], {200: 5, 1000: 5}),
+    ("`mgc`", hsic("mgc"), USUAL, [SCIPY_MGC], {200: 5, 1000: 15}),
     (
         "`kmerf`, Y of one feature",
         hsic("kmerf"),
@@ -176,12 +199,12 @@ CONTESTS = [
 
 
 def peers(arguments):
-    rows = []
+    os.environ["NUMBA_NUM_THREADS"] = "1"
+    described, rows = set_up(), []
     for name, ours, make, rivals, targets in CONTESTS:
         for n, target in targets.items():
-            if n > arguments.largest or arguments.only not in name:
+            if n > arguments.largest or arguments.only not in name or not (made := make(n)):
                 continue
-            made = make(n)
             ours(make(200))
             seconds, result = cpu_seconds(partial(ours, made))
             times = {}
@@ -197,4 +220,4 @@ def peers(arguments):
             verdict = f"{short(ratio)}×" if ratio >= target else f"**{short(ratio)}×**"
             rows.append([name, f"{n:,}", short(seconds), theirs, verdict, f"{target}×"])
             print(*rows[-1], flush=True)
-    return table(["Method", "N", "kerdaa", "Peers", "Ratio", "Target"], rows)
+    return table(["Method", "N", "kerdaa", "Peers", "Ratio", "Target"], rows) + f"\n\n{described}"

@@ -3,56 +3,16 @@
 import sys
 import time
 from itertools import product
-from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
-
-import pandas as pd
 
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
+from benchmarks.speed.jobs import JOBS, KERDAA, PERMUTATIONS, words, write_study
 from benchmarks.speed.timing import data, process, short
-from kerdaa_cli.plan.catalogue import HsicMethod, KsampleMethod, TestMethod
 from kerdaa_cli.runtime.cores import granted_cores
 
 SAMPLES, FEATURES, MAX_Y = (50, 200, 1000, 5000), (10, 500, 12000), 500
-PERMUTATIONS = 999
 FUNCTIONS = {"test": "differential_association", "hsic": "independence"}
-JOBS = [
-    *(("test", method) for method in get_args(TestMethod)),
-    *(("hsic", method) for method in get_args(HsicMethod)),
-    *(("ksample", method) for method in get_args(KsampleMethod)),
-    *((command, "") for command in ("qq", "pairs", "scan")),
-]
-
-
-def _write(folder, n, p):
-    """CSV, or Parquet above five million cells."""
-    made, files = data(n, p, min(p, MAX_Y)), {}
-    for name, values in (("x", made.x), ("y", made.y), ("metadata", made.group)):
-        frame = pd.DataFrame(values).add_prefix(name).rename(index="s{:04}".format).rename_axis("id")
-        files[name] = Path(folder, f"{name}.{'parquet' if frame.size > 5e6 else 'csv'}")
-        frame.to_parquet(files[name]) if frame.size > 5e6 else frame.to_csv(files[name], float_format="%.5f")
-    return files
-
-
-def _command_line(command, method, files, threads):
-    options = {
-        **files,
-        "group": "metadata0",
-        "method": method,
-        "permutations": PERMUTATIONS,
-        "threads": threads,
-    }
-    for name in {"hsic": ["group"], "ksample": ["y"]}.get(command, []) + ["method"] * (not method):
-        del options[name]
-    return [
-        sys.executable,
-        "-m",
-        "kerdaa_cli",
-        command,
-        *(f"--{name}={value}" for name, value in options.items()),
-    ]
 
 
 def _call(command, method, n, p, threads):
@@ -72,7 +32,7 @@ def surface(arguments):
     cells, too_slow = {job: [] for job in jobs}, {job: [] for job in jobs}
     for n, p in sizes:
         with TemporaryDirectory() as folder:
-            files = _write(folder, n, p)
+            files = write_study(folder, n, p, min(p, MAX_Y))
             for job in jobs:
                 hopeless = any(n >= m and p >= q for m, q in too_slow[job])
                 cell = None if hopeless else _cell(job, files, n, p, arguments.limit)
@@ -88,7 +48,7 @@ def _cell(job, files, n, p, limit):
     lines, peak = {"command": [], "api": []}, 0
     for threads in (granted_cores(), 1):
         status, _, seconds, memory = process(
-            _command_line(*job, files, threads), limit * granted_cores() / threads
+            [*KERDAA, *words(*job, files, threads)], limit * granted_cores() / threads
         )
         if status == 2:
             return "refused"

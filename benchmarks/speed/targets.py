@@ -1,5 +1,6 @@
 """The targets that have no peer: start-up, designs, use of the processor, many tests, and memory."""
 
+import math
 import shutil
 import sys
 import time
@@ -12,8 +13,10 @@ from threadpoolctl import threadpool_limits
 
 import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
+from benchmarks.speed.jobs import KERDAA, words, write_study
 from benchmarks.speed.timing import cpu_seconds, data, process, short
 from kerdaa_cli.runtime.cores import granted_cores
+from kerdaa_cli.stats.geometry.triangle import SIDE
 
 EXAMPLE = Path(__file__).parents[2] / "example_data"
 TEST = ["test", "--x", EXAMPLE / "taxa.csv", "--y", EXAMPLE / "metab.csv", "--group", "arm"]
@@ -37,8 +40,8 @@ def start_up(arguments):
             "`kerdaa inspect` on the example": (["inspect", *TEST[1:]], ""),
         }
         rows = [
-            [name, short(np.median([process([program, *words])[2] for _ in range(5)])), target]
-            for name, (words, target) in runs.items()
+            [name, short(np.median([process([program, *line])[2] for _ in range(5)])), target]
+            for name, (line, target) in runs.items()
         ]
     return table(["Whole process", "Seconds", "Target"], rows)
 
@@ -72,7 +75,7 @@ def arithmetic(arguments):
     square = np.ones((n, n), np.float32)
     with threadpool_limits(1):
         rate = 2 * n**3 / cpu_seconds(lambda: square @ square)[0]
-    triangle = (1 + 256 / n) / 2
+    triangle = (1 + SIDE / n) / 2
     loops = {
         "`test`": (
             kerdaa.differential_association,
@@ -131,6 +134,17 @@ def discoveries(arguments):
             [f"`scan`, {count} changed", f"{short(seconds)} s, {short(one_by_one / seconds)}× faster", "10×"]
         )
     return table(["", "Measured", "Target"], rows)
+
+
+def cohort(arguments):
+    rows = []
+    with TemporaryDirectory() as folder:
+        files = write_study(folder, 10_000, 1000, 1500, csv_cells=math.inf)
+        for command in (command for command in ("test", "hsic") if arguments.only in command):
+            status, _, seconds, peak = process([*KERDAA, *words(command, "", files, granted_cores())], 3600)
+            measured = "failed" if status else f"{short(seconds)} s, {peak / 1e9:.2f} GB"
+            rows.append([f"`{command}`", measured, "120 s, 4 GB"])
+    return table(["10,000 samples, 1,000 + 1,500 features, from CSV", "999 permutations", "Target"], rows)
 
 
 def memory(arguments):

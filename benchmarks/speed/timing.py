@@ -1,5 +1,6 @@
 """The data that every contender gets, and the clocks."""
 
+import os
 import subprocess
 import sys
 import time
@@ -47,13 +48,19 @@ def in_r(expression, made, libraries):
             "}",
             'cat("", min(times), sprintf("%.15g", value))',
         ]
-        try:
-            done = subprocess.run(
-                ["Rscript", "-e", "\n".join(script)], cwd=folder, capture_output=True, check=True
-            )
-        except (FileNotFoundError, subprocess.CalledProcessError):
-            return None
-    return tuple(map(float, done.stdout.split()[-2:]))
+        printed = r_output("\n".join(script), folder)
+    return printed and tuple(map(float, printed.split()[-2:]))
+
+
+def r_output(script, folder=None):
+    """What an R script prints, or None. It gets one thread, since idle ones spin and take CPU time."""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    try:
+        return subprocess.check_output(
+            ["Rscript", "-e", script], cwd=folder, env=environment, text=True, stderr=subprocess.DEVNULL
+        )
+    except (FileNotFoundError, subprocess.CalledProcessError):
+        return None
 
 
 # A process inherits its parent's peak memory, so a small one starts it.

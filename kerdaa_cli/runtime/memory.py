@@ -30,9 +30,9 @@ class Limit:
     setter: str
     counts_addresses: bool = False
 
-    def of(self, *sizes: Size) -> int:
-        """How much of this limit they take."""
-        return sum(size.addresses if self.counts_addresses else size.resident for size in sizes)
+    def of(self, size: Size) -> int:
+        """How much of this limit it takes."""
+        return size.addresses if self.counts_addresses else size.resident
 
 
 # What a library adds when it loads, on Linux. Any command may still load these, whatever its methods.
@@ -54,19 +54,23 @@ def require_memory(needed_bytes: int, job: str, *, workers: int = 0) -> None:
     `needed_bytes` is what the job will allocate at its peak, on all threads or local workers together. What
     the process holds already is added here, and so is what libraries, threads and workers take themselves.
     """
-    to_load = [size for name, size in LIBRARIES.items() if name not in sys.modules]
-    own = [held(), *to_load, *[THREAD] * THREADS.get()]
+    total = demand(needed_bytes, workers)
     for limit in sorted(limits(), key=lambda limit: limit.size):
-        if workers and limit.counts_addresses:
-            continue  # each worker has that many addresses to itself, and needs fewer than this process
-        total = needed_bytes + workers * WORKER_BYTES + limit.of(*own)
-        if total > limit.size:
+        if limit.of(total) > limit.size:
             raise InputError(
-                f"{job} needs about {in_units(total)} of memory, "
+                f"{job} needs about {in_units(limit.of(total))} of memory, "
                 f"and {limit.setter} allows {in_units(limit.size)}.",
                 f"Use fewer samples, features or {'--workers' if workers else '--threads'}, "
                 "or run it with more memory.",
             )
+
+
+def demand(needed_bytes: int, workers: int) -> Size:
+    """All that a job takes at its peak, with the process around it."""
+    to_load = [size for name, size in LIBRARIES.items() if name not in sys.modules]
+    # Each worker has addresses of its own, and needs fewer than this process.
+    job = Size(needed_bytes + workers * WORKER_BYTES, 0 if workers else needed_bytes)
+    return Size(*map(sum, zip(job, held(), *to_load, *[THREAD] * THREADS.get(), strict=True)))
 
 
 def affordable_threads() -> int:
