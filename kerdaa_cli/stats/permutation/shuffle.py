@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 MANY = 10**15
+RARE_TIES = 0.1  # of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,19 +54,20 @@ class Shuffle:
         return self._enumerated(np.arange(start, stop)) if self.exact else self._random(start, stop)
 
     def _random(self, start: int, stop: int) -> np.ndarray:
-        # One integer sort does it all: the block in the high bits, then random bits, then the value.
         n = len(self.values)
         order = np.argsort(self.blocks, kind="stable")
         low, high = int(self.values.max()).bit_length(), int(self.blocks.max()).bit_length()
-        fixed = self.values[order].astype(np.uint64)
-        if high:
-            fixed |= self.blocks[order].astype(np.uint64) << np.uint64(64 - high)
-        keys = np.random.PCG64(self.seed).advance(int(start) * n).random_raw((stop - start, n))
-        keys &= np.uint64((1 << (64 - high)) - (1 << low))
-        keys |= fixed
-        keys.sort(axis=1)
-        keys &= np.uint64((1 << low) - 1)
-        rows = keys.view(np.int64)
+        values, blocks = self.values[order], self.blocks[order]
+        raw = np.random.PCG64(self.seed).advance(int(start) * n).random_raw((stop - start, n))
+        if n * n / 2 ** (33 - low - high) < RARE_TIES:
+            # Half of the bits sort twice as fast, and to the same order in a row where none of them tie.
+            keys = _sorted_keys((raw >> np.uint64(32)).astype(np.uint32), values, blocks, low, high)
+            tied = (keys[:, 1:] ^ keys[:, :-1]).min(axis=1) < 1 << low
+            rows = (keys & ((1 << low) - 1)).astype(np.int64)
+            rows[tied] = _sorted_keys(raw[tied], values, blocks, low, high) & ((1 << low) - 1)
+        else:
+            keys = _sorted_keys(raw, values, blocks, low, high)
+            rows = np.bitwise_and(keys, (1 << low) - 1, out=keys).view(np.int64)
         if high:
             rows = rows.take(np.argsort(order), axis=1)
         if start == 0:
@@ -89,6 +91,15 @@ class Shuffle:
                 left[everyone, chosen] -= 1
                 rows[:, position] = symbols[chosen]
         return rows
+
+
+def _sorted_keys(keys: np.ndarray, values: np.ndarray, blocks: np.ndarray, low: int, high: int) -> np.ndarray:
+    """In place: one sort of the block in the `high` bits, then random bits, then the value in the `low`."""
+    shift = 8 * keys.itemsize - high
+    keys &= (1 << shift) - (1 << low)
+    keys |= values.astype(keys.dtype) | blocks.astype(keys.dtype) << shift
+    keys.sort(axis=1)
+    return keys
 
 
 def _arrangements(counts: np.ndarray) -> int:
