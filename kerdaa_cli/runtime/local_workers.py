@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
-from multiprocessing import Pipe
+from multiprocessing import Pipe, resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -56,6 +56,7 @@ def _submit(pool: Any, task: Callable[[Any, Item], Value], item: Item) -> Future
     """Ctrl-C reaches every process of a terminal. Workers start here, and inherit a mask against it."""
     if not hasattr(signal, "pthread_sigmask"):
         return pool.submit(_call, task, item)
+    resource_tracker.ensure_running()  # left to start with the first worker, it would lift the mask
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         return pool.submit(_call, task, item)

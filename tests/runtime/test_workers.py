@@ -147,6 +147,16 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert subprocess.check_output([sys.executable, script], text=True) == "1 2 4\n"
 
 
+def test_workers_are_deaf_to_ctrl_c_from_their_start():
+    script = (
+        "import signal\n"
+        "from kerdaa_cli.runtime.workers import distribute\n"
+        "def deaf(*_): return signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, [])\n"
+        "print(deaf(), *distribute(deaf, 0, range(2), workers=2, scheduler=None, threads=2, label=''))\n"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False True True\n"
+
+
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 0.2)
