@@ -17,6 +17,7 @@ from kerdaa_cli.runtime.cgroups import memory_quotas
 from kerdaa_cli.runtime.work import THREADS
 
 MIB = 1 << 20
+STATM = Path("/proc/self/statm")
 
 
 class Size(NamedTuple):
@@ -81,7 +82,7 @@ def affordable_threads() -> int:
 def held() -> Size:
     """What this process takes now. Only Linux tells."""
     try:
-        addresses, resident = Path("/proc/self/statm").read_bytes().split()[:2]
+        addresses, resident = STATM.read_bytes().split()[:2]
     except OSError:
         return Size(0, 0)
     return Size(int(resident) * mmap.PAGESIZE, int(addresses) * mmap.PAGESIZE)

@@ -67,9 +67,7 @@ def kernels(points: Points, names: Sequence[str] = BOTH, dtype: DTypeLike = floa
 
     They are computed in double precision, and stored in `dtype`. Until the last, half a matrix is kept.
     """
-    squared = [
-        points.squared_triangle()
-    ]  # in a list, so that the last kernel's caller does not keep it alive
+    squared = [points.squared_triangle()]  # a list, so that the last kernel can let go of it
     for name in names:
         kernel = kernel_of(squared[0], name)
         yield (squared.pop() if name == names[-1] else squared[0]).whole(kernel, dtype)

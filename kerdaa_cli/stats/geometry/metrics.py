@@ -8,7 +8,7 @@ from kerdaa_cli.runtime.work import run, spans
 from kerdaa_cli.stats.geometry.triangle import Triangle
 
 CACHED_CELLS = 1 << 16
-BLOCK_CELLS = 1 << 20
+BLOCK_CELLS = 1 << 20  # of the features that every row goes through before the next ones
 SPARSE = 0.35  # the share of cells that are not 0, below which it pays to visit only those
 
 
