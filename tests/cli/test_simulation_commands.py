@@ -7,7 +7,7 @@ import pytest
 
 import kerdaa_cli as kerdaa
 from kerdaa_cli.analysis.power import analyse_draw
-from kerdaa_cli.cli.main import main
+from kerdaa_cli.cli.main import answer
 from kerdaa_cli.simulation.scenarios import SCENARIOS, configure
 
 POWER = "kerdaa power groups --datasets 4 --permutations 24"
@@ -20,7 +20,7 @@ def typed(capsys, monkeypatch, tmp_path):
     def run(line, status=0):
         monkeypatch.setattr(sys, "argv", shlex.split(line))
         with pytest.raises(SystemExit) as stopped:
-            main()
+            answer()
         printed = capsys.readouterr()
         assert stopped.value.code == status, printed.err
         return printed.err if status else printed.out
