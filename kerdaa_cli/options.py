@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import cached_property, wraps
 from types import NoneType, UnionType
 from typing import Any, Literal, ParamSpec, Protocol, TypeVar, Union, cast, get_args, get_origin, overload
 
@@ -38,7 +38,7 @@ class Option:
     def flag(self) -> str:
         return f"--{self.name.replace('_', '-')}"
 
-    @property
+    @cached_property
     def choices(self) -> tuple[str, ...]:
         return tuple(
             choice for kind in self.types if get_origin(kind) is Literal for choice in get_args(kind)
@@ -68,6 +68,9 @@ class Options:
             option.check(getattr(self, option.name))
 
 
+_DECLARED: dict[type, tuple[Option, ...]] = {}  # simulations make requests by the thousand
+
+
 def declared(options: type[Options]) -> tuple[Option, ...]:
     """The options of a class. A field without `Help` is none."""
 
@@ -78,7 +81,9 @@ def declared(options: type[Options]) -> tuple[Option, ...]:
                 types = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
                 yield Option(field.name, notes[0], types, field.default, not field.kw_only)
 
-    return tuple(each())
+    if options not in _DECLARED:
+        _DECLARED[options] = tuple(each())
+    return _DECLARED[options]
 
 
 def takes(

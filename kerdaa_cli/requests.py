@@ -139,7 +139,7 @@ class ScanRequest(DiscoveryRequest):
     ] = "y"
     sets: Annotated[
         str | os.PathLike[str] | Mapping[Any, Iterable[Any]] | None,
-        Help("Test these feature sets: a GMT file, or set and feature columns.", "FILE"),
+        Help("Test sets of features: a rank, a column of the annotations, or a file of sets.", "SETS"),
     ] = None
 
     def settings(self) -> Settings:

@@ -24,3 +24,9 @@ def studies():
 def forms():
     """The folder with one study in many tools' layouts, and its `cases.json`."""
     return _folder("KERDAA_FORMS")
+
+
+@pytest.fixture(scope="session")
+def exports():
+    """The folder with one study as instruments and spreadsheets export it, and its `cases.json`."""
+    return _folder("KERDAA_EXPORTS")

@@ -8,8 +8,8 @@ import numpy as np
 
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.problems import Comparison, features_of, points_of
-from kerdaa_cli.data.layouts.sets import read_sets
 from kerdaa_cli.data.load import load_study
+from kerdaa_cli.data.naming.sets import FeatureSets, feature_sets
 from kerdaa_cli.data.study import Table
 from kerdaa_cli.errors import InputError, listed
 from kerdaa_cli.options import takes
@@ -53,8 +53,7 @@ def scan(request: ScanRequest) -> Result[ScanRow]:
     """
     by = request.by
     require_workers(request.workers, request.scheduler)
-    named = None if request.sets is None else read_sets(request.sets)
-    noun = "feature" if named is None else "set"
+    noun = "feature" if request.sets is None else "set"
     with on_threads(request.threads):
         study = load_study(request)
         if study.groups:
@@ -62,6 +61,7 @@ def scan(request: ScanRequest) -> Result[ScanRow]:
         plan = resolve(study, request.settings())
         table, findings = checks.table_of(plan.study, by), Findings.of(plan)
         checks.require_features(table, f"scan --by {by}")
+        named = None if request.sets is None else feature_sets(request.sets, table)
         units, reasons = _testable(plan, by, _units(table, named, findings))
         most = most_permutations(request.permutations, len(units))
         checks.require_room(study, MATRICES + MATRICES_PER_THREAD * THREADS.get(), most * THREADS.get())
@@ -91,27 +91,17 @@ def scan(request: ScanRequest) -> Result[ScanRow]:
     findings.rows = _rows(job.test.components, tested)
     for row in findings.rows if named else ():
         row["features"] = len(units[row["feature"]])
-        row["missing"] = len((named or {})[row["feature"]]) - row["features"]
+        row["missing"] = len(named.missing[row["feature"]]) if named else 0
     findings.diagnostics["tests"] = [{"tested": len(tested), "reported": len(tested)}]
     findings.add_scheme(job.test.draws, plan.exchange, len(job.test.draws) - 1)
-    return findings.result("scan", plan, by=by, sets=named)
+    return findings.result("scan", plan, by=by, sets=named and named.members)
 
 
-def _units(
-    table: Table, sets: Mapping[str, Sequence[str]] | None, findings: Findings
-) -> dict[str, list[int]]:
+def _units(table: Table, sets: FeatureSets | None, findings: Findings) -> Mapping[str, list[int]]:
     """The columns of each test."""
-    columns = {feature: column for column, feature in enumerate(table.features)}
     if sets is None:
-        return {feature: [column] for feature, column in columns.items()}
-    units = {name: sorted(columns[f] for f in features if f in columns) for name, features in sets.items()}
-    missing = list(dict.fromkeys(f for features in sets.values() for f in features if f not in columns))
-    if not any(units.values()):
-        raise InputError(
-            f"No member of the sets is a feature of {table.source.name}. "
-            f"The sets name {listed(missing, 3)}, and the table has {listed(table.features, 3)}.",
-            "Use the table's names in the sets, and check that --by names the right table.",
-        )
+        return {feature: [column] for column, feature in enumerate(table.features)}
+    units, missing = sets.columns, sets.all_missing
     findings.diagnostics["missing_members"] = [{"feature": feature} for feature in missing]
     if missing:
         findings.caveats.append(

@@ -20,7 +20,7 @@ from kerdaa_cli.report.summary import summarise
 from kerdaa_cli.report.text import printable
 from kerdaa_cli.results import Result
 
-FILE_OPTIONS = ("x", "y", "x_distances", "y_distances", "metadata", "sets")
+FILE_OPTIONS = ("x", "y", "x_distances", "y_distances", "x_annotations", "y_annotations", "metadata", "sets")
 
 
 def run(function: str, options: dict[str, Any], output: Output, *, figure: bool = False) -> None:

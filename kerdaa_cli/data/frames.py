@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kerdaa_cli.data.formats.cells import as_text, composed
-from kerdaa_cli.data.formats.containers import open_sheet
 from kerdaa_cli.data.formats.sheet import from_memory
-from kerdaa_cli.data.layouts.orientation import View, possible_views
-from kerdaa_cli.data.preparation.features import Reserved, at_chosen_rank, measure
-from kerdaa_cli.data.preparation.taxonomy import rank_named, require_ranked
+from kerdaa_cli.data.layouts.opening import open_sheet
+from kerdaa_cli.data.layouts.orientation import possible_views
+from kerdaa_cli.data.layouts.view import View
+from kerdaa_cli.data.naming.annotations import annotate
+from kerdaa_cli.data.naming.lineages import rank_named
+from kerdaa_cli.data.naming.taxonomy import at_rank, require_ranked
+from kerdaa_cli.data.preparation.features import Rulings, measure
 from kerdaa_cli.data.samples.join import join
+from kerdaa_cli.runtime.cores import on_threads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,12 +39,13 @@ def read_table(
     if samples is not None:
         ids = list(dict.fromkeys(composed([as_text(sample) for sample in samples])))
         known.append([View(from_memory(pd.Series(ids), "samples"), ids, np.arange(len(ids)))])
-    part = join([views, *known]).parts[0]
-    view, rows = part.view, np.sort(part.samples)
-    table = at_chosen_rank(measure(view, rows, Reserved(), mixed=True), rank)
+    with on_threads(None):
+        part = join([views, *known]).parts[0]
+        view, rows = part.view, np.sort(part.samples)
+        table = at_rank(measure(view, rows, annotate(view, None), Rulings(), mixed=True), rank)
     require_ranked([table], rank)
     index = pd.Index([view.ids[row] for row in rows], name="sample_id")
-    frame = pd.DataFrame(table.values, index, list(table.features))
+    frame = pd.DataFrame(table.values, index, list(table.features), dtype=float, copy=False)
     text = {entry.id for entry in table.dropped if entry.reason == "text"}
     labels = {
         name: [cell or None for cell in view.cells(variable, rows)]

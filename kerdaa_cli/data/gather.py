@@ -1,6 +1,6 @@
 """The first half of loading: read and join the inputs, and keep the samples that the options ask for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,23 +8,24 @@ from typing import Any
 import numpy as np
 
 from kerdaa_cli.data.formats.cells import folded
-from kerdaa_cli.data.formats.containers import is_path, open_sheet
-from kerdaa_cli.data.formats.sheet import Sheet
+from kerdaa_cli.data.formats.paths import is_path
 from kerdaa_cli.data.inputs import Inputs, TableOptions
-from kerdaa_cli.data.layouts.distances import distance_view, measure_distances, refuse_distances
-from kerdaa_cli.data.layouts.orientation import only_view, possible_views
-from kerdaa_cli.data.preparation.features import NAMED, Reserved, measure
-from kerdaa_cli.data.preparation.taxonomy import rank_named
-from kerdaa_cli.data.samples.columns import Column, Declared, columns_given, find_column, require_column
-from kerdaa_cli.data.samples.filters import Condition, Samples, apply_levels, apply_where, conditions
-from kerdaa_cli.data.samples.join import Joined, Part, join
+from kerdaa_cli.data.layouts.distances import measure_distances
+from kerdaa_cli.data.layouts.opening import open_sheet
+from kerdaa_cli.data.lookup import Found, look_up
+from kerdaa_cli.data.naming.annotations import Annotated, annotate
+from kerdaa_cli.data.naming.lineages import rank_named
+from kerdaa_cli.data.picks import Picks, picked
+from kerdaa_cli.data.preparation.features import NAMED, Rulings, measure
+from kerdaa_cli.data.samples.columns import Column, Declared
+from kerdaa_cli.data.samples.controls import controls, names_controls
+from kerdaa_cli.data.samples.filters import Samples, apply_levels, apply_where
+from kerdaa_cli.data.samples.join import Part
 from kerdaa_cli.data.samples.repeats import is_cluster, unit_columns
 from kerdaa_cli.data.samples.roles import Roles, with_missing_labels, with_missing_numbers
 from kerdaa_cli.data.study import Dropped, Measured, Recipe, Source
-from kerdaa_cli.data.validation import check_options, names_in, sample_columns
-from kerdaa_cli.errors import InputError
-
-_ROLES = ("group", "along", "subject", "strata", "adjust")
+from kerdaa_cli.data.validation import check_options, names_in
+from kerdaa_cli.errors import InputError, listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,27 +46,38 @@ class Gathered:
     options: Mapping[str, Any]
 
 
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """X or Y, before its cells are read."""
+
+    asked: TableOptions
+    part: Part
+    about: Annotated
+    excluded: Picks
+    kept: Picks
+
+
 def gather(inputs: Inputs) -> Gathered:
     check_options(inputs)
     rank = None if inputs.rank is None else rank_named(str(inputs.rank))
-    where = conditions(inputs.where)
-    joined, parts, found, filters = _join(inputs, where)
+    found = look_up(inputs)
+    joined, sides = found.joined, [_side(asked, found.tables[asked.side]) for asked in inputs.tables]
     samples = Samples(joined.ids, np.arange(len(joined.ids)), list(joined.dropped))
-    samples.require_some("Check the sample IDs.")
-    spelled = apply_where(samples, filters)
-    roles = _roles(samples, found, inputs.levels)
+    sizes = (f"{part.view.name} has {len(part.view.ids):,}" for part in joined.parts)
+    samples.require_some(f"A test needs several samples that are in every input, and {listed(sizes)}.")
+    spelled = apply_where(samples, found.filters)
+    notes = _drop_non_samples(samples, sides, found, inputs.levels)
+    wider = samples.rows
+    roles = _roles(samples, found.columns, inputs.levels)
     incomplete = _drop_incomplete(samples, roles)
 
-    sheet = parts.pop("metadata", None)
-    units = unit_columns([sheet, *parts.values()] if sheet else list(parts.values()))
+    units = unit_columns(found.holders)
     if roles.subject and inputs.independent and not any(map(is_cluster, units)):
         raise InputError("--subject and --independent contradict each other.", "Pass one of them.")
-    reserved = _reserved([*roles.columns, *(column for column, _ in filters)], units, sheet, parts)
-    tables = {}
-    for asked in inputs.tables:
-        view, used = parts[asked.side].view, parts[asked.side].samples[samples.rows]
-        distances = asked.distances is not None
-        tables[asked.side] = measure_distances(view, used) if distances else measure(view, used, reserved)
+    rulings = _rulings(found, roles, units)
+    tables = {
+        side.asked.side: _read(side, samples.rows, wider, rulings, inputs.missing_code) for side in sides
+    }
     return Gathered(
         ids=joined.ids,
         rows=samples.rows,
@@ -75,15 +87,16 @@ def gather(inputs: Inputs) -> Gathered:
         units=() if inputs.independent else units,
         incomplete=incomplete,
         rank=rank,
-        metadata=sheet.view.source() if sheet else None,
+        metadata=found.metadata.view.source() if found.metadata else None,
         dropped=samples.dropped,
-        notes=joined.notes,
+        notes=(*joined.notes, *notes),
         options={
             "group": [column.name for column in roles.groups],
             "along": roles.along and roles.along.name,
             "levels": roles.levels,
             "where": spelled,
             "missing": inputs.missing,
+            "missing_code": inputs.missing_code,
             "min_prevalence": float(inputs.min_prevalence),
             "rank": rank,
             "subject": roles.subject and roles.subject.name,
@@ -91,87 +104,72 @@ def gather(inputs: Inputs) -> Gathered:
             "adjust": [column.name for column in roles.covariates],
             **{kind.value: names_in(getattr(inputs, kind.value)) for kind in Declared},
             "independent": bool(inputs.independent),
+            **{name: value for side in sides for name, value in _table_options(side.asked).items()},
         },
     )
 
 
-def _open(inputs: Inputs) -> dict[str, Sheet]:
-    """The sheets of X, Y and the metadata. A file that is named twice is read once."""
-    given = {asked.side: (asked.option, asked.given) for asked in inputs.tables}
-    if inputs.metadata is not None:
-        given["metadata"] = ("metadata", inputs.metadata)
-    sheets: dict[str, Sheet] = {}
-    files: dict[str, Sheet] = {}
-    for key, (name, value) in given.items():
-        sheet = files.get(str(value)) if is_path(value) else None
-        sheets[key] = sheet or open_sheet(value, name, ragged=key == "metadata")
-        if is_path(value):
-            files[str(value)] = sheets[key]
-    return sheets
+def _side(asked: TableOptions, part: Part) -> _Side:
+    view, given = part.view, asked.annotations
+    about = annotate(
+        view, None if given is None else open_sheet(given, f"{asked.side}_annotations", ragged=True)
+    )
+    excluded, kept = (
+        picked(value, f"--{asked.side}-{option}", view, about.names)
+        for option, value in (("exclude", asked.exclude), ("keep", asked.keep))
+    )
+    return _Side(asked, part, about, excluded, kept)
 
 
-def _join(
-    inputs: Inputs, where: Sequence[Condition]
-) -> tuple[Joined, dict[str, Part], dict[str, list[Column]], list[tuple[Column, Condition]]]:
-    """The join, its tables, the sample columns of each role, and the column of each condition."""
-    sheets = _open(inputs)
-    lengths = [sheet.height for sheet in sheets.values()]
-    asked = {role: sample_columns(getattr(inputs, role), role, lengths) for role in _ROLES}
-    entries = [entry for role in _ROLES for entry in asked[role]]
-    names = [*(entry for entry in entries if isinstance(entry, str)), *(one.column for one in where)]
-    wanted = {folded(name) for name in names}
-    views = []
-    for table in inputs.tables:
-        if table.distances is None:
-            refuse_distances(sheets[table.side], table.side)
-            views.append(possible_views(sheets[table.side], () if "metadata" in sheets else wanted))
-        else:
-            views.append([distance_view(sheets[table.side])])
-    if "metadata" in sheets:
-        views.append(possible_views(sheets["metadata"], wanted))
-    joined = join(views, [only_view(entry) for entry in entries if isinstance(entry, Sheet)])
-    parts = dict(zip(sheets, joined.parts, strict=False))
-    vectors = iter(joined.parts[len(sheets) :])
-    labelled = [parts[table.side] for table in inputs.tables if table.distances is None]
-    holders = [parts["metadata"]] if "metadata" in parts else []
-    holders += [part for part in labelled if not part.view.sheet.positional]
-
-    def find(name: str) -> Column:
-        return require_column(name, holders, has_metadata="metadata" in sheets)
-
-    def resolve(entry: str | Sheet, role: str) -> list[Column]:
-        if not isinstance(entry, str):
-            return columns_given(next(vectors))
-        several = role == "adjust" and "," in entry and not find_column(entry, holders)
-        return list(map(find, names_in(entry))) if several else [find(entry)]
-
-    found = {role: [column for entry in asked[role] for column in resolve(entry, role)] for role in _ROLES}
-    for role, columns in found.items():
-        if role in ("along", "subject", "strata") and len(columns) > 1:
-            raise InputError(f"--{role} takes one column, not {len(columns)}.", "Combine them into one.")
-        if len(columns) > 1 and len({(column.name, *column.cells) for column in columns}) < len(columns):
-            raise InputError(f"--{role} names a column twice.", "Name each column once.")
-    return joined, parts, _declared(found, inputs, find), [(find(one.column), one) for one in where]
-
-
-def _declared(
-    found: Mapping[str, list[Column]], inputs: Inputs, find: Callable[[str], Column]
-) -> dict[str, list[Column]]:
-    """The columns, with what --categorical and --numeric say of them."""
-    in_use = {folded(column.name) for columns in found.values() for column in columns}
-    kinds: dict[str, Declared] = {}
-    for kind in Declared:
-        for name in names_in(getattr(inputs, kind.value), in_use):
-            if folded(name) not in in_use:
-                find(name)
-            if kinds.setdefault(folded(name), kind) is not kind:
-                raise InputError(f'"{name}" is in both --categorical and --numeric.', "Name it in one.")
-    return {
-        role: [
-            replace(column, declared=kinds.get(folded(column.name), column.declared)) for column in columns
-        ]
-        for role, columns in found.items()
+def _drop_non_samples(samples: Samples, sides: Sequence[_Side], found: Found, levels: Any) -> list[str]:
+    """Drop what the user excludes, and blanks, pools and summaries. Returns a note for each kind of those."""
+    for side in (side for side in sides if side.excluded.samples):
+        unwanted = (samples.ids[row] in side.excluded.samples for row in samples.rows.tolist())
+        samples.drop(unwanted, f"named in --{side.asked.side}-exclude")
+    if not found.holders:
+        return []
+    tables = [side.part for side in sides if side.part in found.holders]
+    reasons = controls(samples.ids, samples.rows, tables, found.holders, found.columns["group"])
+    kept = {name for side in sides for name in side.kept.samples}
+    # Controls that --where or --levels asks for by their label are wanted.
+    labels = [(column, condition.values) for column, condition in found.filters if condition.relation == "="]
+    labels += [(column, tuple(names_in(levels))) for column in found.columns["group"][:1]]
+    asked = [(column, {folded(label) for label in own if names_controls(label)}) for column, own in labels]
+    reasons = {
+        row: why
+        for row, why in reasons.items()
+        if samples.ids[row] not in kept and not any(folded(column.cells[row]) in own for column, own in asked)
     }
+    notes = []
+    for why in dict.fromkeys(reasons.values()):
+        names = [samples.ids[row] for row, own in reasons.items() if own == why]
+        notes.append(f"Not used as a sample, being {why}: {listed(names)}. See --x-keep.")
+        samples.drop((reasons.get(row) == why for row in samples.rows.tolist()), why)
+    return notes
+
+
+def _read(side: _Side, rows: np.ndarray, wider: np.ndarray, rulings: Rulings, code: float | None) -> Measured:
+    view, samples = side.part.view, side.part.samples
+    if side.asked.distances is not None:
+        return measure_distances(view, samples[rows])
+    excluded = dict.fromkeys(side.excluded.variables, f"named in --{side.asked.side}-exclude")
+    rulings = replace(rulings, excluded=excluded, kept=side.kept.variables)
+    table = measure(view, samples[rows], side.about, rulings, beside=samples[wider])
+    if code is not None and (coded := table.values == code).any():
+        return replace(table, values=np.where(coded, np.nan, table.values))
+    return table
+
+
+def _table_options(asked: TableOptions) -> dict[str, Any]:
+    """Those that were given and that the table's own record does not show, as JSON values."""
+    given = {
+        "annotations": str(asked.annotations) if is_path(asked.annotations) else None,
+        "exclude": names_in(asked.exclude) or None,
+        "keep": names_in(asked.keep) or None,
+        "min_prevalence": asked.min_prevalence,
+        "min_abundance": asked.min_abundance or None,
+    }
+    return {f"{asked.side}_{name}": value for name, value in given.items() if value is not None}
 
 
 def _roles(samples: Samples, found: Mapping[str, list[Column]], wanted: Any) -> Roles:
@@ -207,15 +205,15 @@ def _drop_incomplete(samples: Samples, roles: Roles) -> np.ndarray:
     return np.array(incomplete, int)
 
 
-def _reserved(
-    named: Sequence[Column], units: Sequence[Column], sheet: Part | None, tables: Mapping[str, Part]
-) -> Reserved:
-    always = {folded(column.name): "a subject ID" for column in units}
-    always |= {folded(column.name): NAMED for column in named if not column.name.isdecimal()}
-    if not sheet or any(part.view.sheet is sheet.view.sheet for part in tables.values()):
-        return Reserved(always)
-    names = [name for name in sheet.view.variables.values() if name and not name.isdecimal()]
-    return Reserved(always, dict.fromkeys(map(folded, names), f"also in {sheet.view.name}"))
+def _rulings(found: Found, roles: Roles, units: Sequence[Column]) -> Rulings:
+    named = [*roles.columns, *(column for column, _ in found.filters)]
+    reserved = {folded(column.name): "a subject ID" for column in units}
+    reserved |= {folded(column.name): NAMED for column in named if not column.name.isdecimal()}
+    sheet = found.metadata.view if found.metadata else None
+    if not sheet or any(part.view.sheet is sheet.sheet for part in found.tables.values()):
+        return Rulings(reserved)
+    names = [name for name in sheet.variables.values() if name and not name.isdecimal()]
+    return Rulings(reserved, dict.fromkeys(map(folded, names), f"also in {sheet.name}"))
 
 
 def _recipe(asked: TableOptions, inputs: Inputs, tables: Mapping[str, Measured]) -> Recipe:
@@ -225,7 +223,10 @@ def _recipe(asked: TableOptions, inputs: Inputs, tables: Mapping[str, Measured])
     recipe = Recipe(asked.transform, "as asked", asked.metric, name=name, named=bool(asked.name))
     if asked.distances is not None:
         return replace(recipe, transform="none", reason="it is a distance matrix", metric="precomputed")
-    return replace(recipe, missing=inputs.missing, min_prevalence=inputs.min_prevalence)
+    prevalence = inputs.min_prevalence if asked.min_prevalence is None else asked.min_prevalence
+    return replace(
+        recipe, missing=inputs.missing, min_prevalence=prevalence, min_abundance=asked.min_abundance
+    )
 
 
 def _file_name(source: Source) -> str | None:

@@ -30,7 +30,20 @@ Metric = Annotated[
     Literal["euclidean", "bray-curtis", "jaccard"], Help("How its samples are compared.", "NAME")
 ]
 Name = Annotated[str | None, Help("What to call it in sentences and figures.", "NAME")]
-Names = str | Sequence[str] | None
+Names = str | Sequence[Any] | None
+Annotations = Annotated[
+    TableLike, Help("A table about its features, joined by their IDs: lineages, names, pathways.", "FILE")
+]
+SamplesIn = Annotated[Literal["rows", "columns"] | None, Help("Where its samples lie.", "rows|columns")]
+IdColumn = Annotated[str | None, Help("The column that identifies its rows.", "COLUMN")]
+Exclude = Annotated[Names, Help("Features or samples to leave out. * is any text.", "NAMES", repeatable=True)]
+Keep = Annotated[
+    Names, Help("Features or samples to keep, though they look like none.", "NAMES", repeatable=True)
+]
+MinPrevalence = Annotated[float | None, Help("As --min-prevalence, for this table alone.", "SHARE")]
+MinAbundance = Annotated[
+    float, Help("Drop features that make up a smaller share of a sample, on average.", "SHARE")
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +56,13 @@ class TableOptions:
     transform: str
     metric: str
     name: str | None
+    annotations: TableLike
+    samples_in: str | None
+    id_column: str | None
+    exclude: Names
+    keep: Names
+    min_prevalence: float | None
+    min_abundance: float
 
     @property
     def given(self) -> TableLike:
@@ -62,6 +82,13 @@ class XOptions(Options):
     x_transform: Transform = "auto"
     x_metric: Metric = "euclidean"
     x_name: Name = None
+    x_annotations: Annotations = None
+    x_samples_in: SamplesIn = None
+    x_id_column: IdColumn = None
+    x_exclude: Exclude = None
+    x_keep: Keep = None
+    x_min_prevalence: MinPrevalence = None
+    x_min_abundance: MinAbundance = 0.0
 
     @cached_property
     def tables(self) -> list[TableOptions]:
@@ -83,6 +110,13 @@ class YOptions(XOptions):
     y_transform: Transform = "auto"
     y_metric: Metric = "euclidean"
     y_name: Name = None
+    y_annotations: Annotations = None
+    y_samples_in: SamplesIn = None
+    y_id_column: IdColumn = None
+    y_exclude: Exclude = None
+    y_keep: Keep = None
+    y_min_prevalence: MinPrevalence = None
+    y_min_abundance: MinAbundance = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +144,7 @@ class Inputs(XOptions):
         Literal["refuse", "half-min", "zero", "undetected", "unmeasured", "drop-features", "drop-samples"],
         Help("What to do with missing cells.", "POLICY"),
     ] = "refuse"
+    missing_code: Annotated[float | None, Help("A number that stands for a missing cell.", "NUMBER")] = None
     min_prevalence: Annotated[
         float, Help("Drop features that are non-zero in a smaller share of samples.", "SHARE")
     ] = 0.0

@@ -3,18 +3,16 @@
 Every decision that depends on the samples in use is taken in `assemble`, which `select` runs too.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kerdaa_cli.data.gather import Gathered, gather
 from kerdaa_cli.data.inputs import Inputs
-from kerdaa_cli.data.preparation import gaps
-from kerdaa_cli.data.preparation.auto import choose_transform, holds_counts
-from kerdaa_cli.data.preparation.features import at_chosen_rank, without_copies
-from kerdaa_cli.data.preparation.taxonomy import require_ranked
-from kerdaa_cli.data.preparation.transforms import prepare
+from kerdaa_cli.data.naming.taxonomy import at_rank, require_ranked
+from kerdaa_cli.data.preparation import auto, gaps, screening
+from kerdaa_cli.data.preparation.transforms import CLOSING, prepare
 from kerdaa_cli.data.samples.filters import Samples
 from kerdaa_cli.data.samples.repeats import objections, refuse_unknown_subjects
 from kerdaa_cli.data.samples.roles import (
@@ -61,16 +59,21 @@ def load_study(inputs: Inputs, *, composition: str = "clr", inspecting: bool = F
 def assemble(origin: Origin, samples: Samples) -> Study:
     gathered, roles, notes = origin.gathered, origin.gathered.roles, list(origin.gathered.notes)
 
-    def stop(objection: InputError) -> None:
-        if not origin.inspecting:
+    def stop(objection: InputError | None) -> None:
+        if objection and not origin.inspecting:
             raise objection
-        notes.append(f"{objection.problem} {objection.remedy}")
+        if objection:
+            notes.append(f"{objection.problem} {objection.remedy}")
 
-    tables = _tables(gathered, samples.rows)
+    tables = _tables(gathered, samples.rows, stop)
     notes += [note for table in tables.values() for note in table.notes]
     recipes = {}
     for side, table in tables.items():
-        recipes[side] = _settled(gathered.asked[side], table, origin.composition)
+        recipes[side] = asked = gathered.asked[side]
+        if table.features:
+            recipes[side] = auto.settled(asked, table, origin.composition)
+        if table.features and asked.transform == "auto":
+            stop(auto.doubt(table, recipes[side], origin.composition, side))
         if objection := gaps.objection(table, samples.used(), recipes[side].missing):
             stop(objection)
             recipes[side] = replace(recipes[side], missing="shown")
@@ -104,26 +107,31 @@ def assemble(origin: Origin, samples: Samples) -> Study:
     )
 
 
-def _tables(gathered: Gathered, rows: np.ndarray) -> dict[str, Measured]:
-    """X and Y as read, for these samples."""
-    places = np.searchsorted(gathered.rows, rows)
+def _tables(
+    gathered: Gathered, rows: np.ndarray, stop: Callable[[InputError | None], None]
+) -> dict[str, Measured]:
+    """X and Y of these samples, with only their measurements, at the chosen rank."""
     tables = {
-        side: at_chosen_rank(table.take(places), gathered.rank) for side, table in gathered.tables.items()
+        side: table.take(np.searchsorted(gathered.rows, rows)) for side, table in gathered.tables.items()
     }
-    if len(tables) == 2:
-        tables["x"], tables["y"] = without_copies(tables["x"], tables["y"])
+    screened = [side for side, table in tables.items() if table.labelled and table.features]
+    if len(screened) == 2:
+        tables["x"], tables["y"] = screening.without_copies(tables["x"], tables["y"])
+    groups = {column.name: column.at(rows) for column in gathered.roles.groups} if screened else {}
+    for side, table in tables.items():
+        if not table.features:
+            continue
+        transform = gathered.asked[side].transform
+        stop(screening.code_objection(table, side))
+        if table.labelled:
+            table = screening.without_group_labels(table, groups)
+        if table.labelled and transform in ("auto", *CLOSING):
+            table = screening.without_decimals(table)
+        if transform in ("auto", "log", *CLOSING):
+            table = screening.with_small_negatives_low(table)
+        tables[side] = at_rank(auto.as_community(table), gathered.rank)
     require_ranked(list(tables.values()), gathered.rank)
     return tables
-
-
-def _settled(asked: Recipe, table: Measured, composition: str) -> Recipe:
-    if not table.features:
-        return asked
-    recipe = replace(asked, counts=holds_counts(table))
-    if asked.transform != "auto":
-        return recipe
-    transform, reason = choose_transform(table, recipe.counts, asked.metric, composition)
-    return replace(recipe, transform=transform, reason=reason)
 
 
 def _drop_samples_with_gaps(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -30,31 +31,54 @@ class Dropped:
     reason: str
 
 
+class Holds(Enum):
+    """What a table is known to hold, whatever its values look like."""
+
+    SHARES = "reads or shares of a whole"
+    AMOUNTS = "intensities or concentrations"
+
+
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """A table as read, with NaN for a missing cell. One without features is a distance matrix."""
+    """A table as read, with NaN for a missing cell. One without features is a distance matrix.
+
+    The values are float64, or int32 in a large table of counts.
+    """
 
     source: Source
     values: np.ndarray
     features: tuple[str, ...]
+    feature_ids: tuple[str, ...]
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[str, ...] = ()
-    shares: bool = False  # known to be a composition, whatever its rows sum to
+    holds: Holds | None = None
     rank: str | None = None
     below: np.ndarray | None = None  # the cells that say that they are below detection, and hold 0
-    lineages: tuple[str, ...] | None = None  # of the features, where their names are not
+    lineages: tuple[str, ...] | None = None  # of the features, where their IDs are not
+    annotations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a cell for each feature
+    kept: frozenset[str] = frozenset()  # the features that no rule may leave out
+    labelled: bool = True  # or else an array, which the user made and no rule screens
+    wider: np.ndarray | None = None  # the values of more samples than these, if there are any
 
     @cached_property
     def absent(self) -> np.ndarray | None:
         """The missing cells, if there are any."""
         return np.isnan(self.values) if self.values.size and np.isnan(self.values.min()) else None
 
+    @cached_property
+    def bounds(self) -> tuple[float, float]:
+        """The lowest and the highest value, or NaN if there is none."""
+        return float(np.fmin.reduce(self.values, axis=None)), float(np.fmax.reduce(self.values, axis=None))
+
     def take(self, rows: np.ndarray) -> "Measured":
         """The table of some samples."""
         if np.array_equal(rows, np.arange(len(self.values))):
             return self
         values = self.values[rows] if self.features else self.values[np.ix_(rows, rows)]
-        return replace(self, values=values, below=None if self.below is None else self.below[rows])
+        below = None if self.below is None else self.below[rows]
+        return replace(
+            self, values=values, below=below, wider=self.values if self.wider is None else self.wider
+        )
 
     def keep(self, wanted: np.ndarray, reason: str) -> "Measured":
         """The table of some features, with the others recorded as dropped."""
@@ -64,6 +88,8 @@ class Measured:
             self,
             values=self.values.compress(wanted, axis=1),
             features=tuple(compress(self.features, wanted)),
+            feature_ids=tuple(compress(self.feature_ids, wanted)),
+            annotations={title: tuple(compress(cells, wanted)) for title, cells in self.annotations.items()},
             below=None if self.below is None else self.below.compress(wanted, axis=1),
             lineages=self.lineages and tuple(compress(self.lineages, wanted)),
             dropped=(*self.dropped, *(Dropped(name, reason) for name in compress(self.features, ~wanted))),
@@ -79,6 +105,7 @@ class Recipe:
     metric: str
     missing: str = "refuse"  # a choice of --missing, or "shown" where `inspect` has none that works
     min_prevalence: float = 0.0
+    min_abundance: float = 0.0
     counts: bool = False
     name: str = "X"
     named: bool = False
@@ -90,7 +117,7 @@ class Table:
 
     source: Source
     values: np.ndarray
-    features: tuple[str, ...]  # empty for a distance matrix
+    features: tuple[str, ...]  # their names, each once. Empty for a distance matrix.
     metric: str  # one of METRICS, or "precomputed"
     transform: str  # never "auto"
     transform_reason: str
@@ -100,6 +127,7 @@ class Table:
     depths: np.ndarray | None = None  # each sample's total, if the table holds counts
     filled_cells: int = 0  # by --missing half-min or zero
     dropped_features: tuple[Dropped, ...] = ()
+    feature_ids: tuple[str, ...] = ()  # as the table has them, before any annotation named them
     name: str = "X"  # for sentences and figures. Errors use `source.name`.
     named: bool = False  # by the user
     # The cells that were not assayed, if there are any. In `values`, they hold their feature's mean.

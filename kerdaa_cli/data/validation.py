@@ -15,22 +15,33 @@ from kerdaa_cli.errors import InputError
 
 def check_options(inputs: Inputs) -> None:
     """Refuse option values that do not go together."""
-    if not isinstance(inputs.min_prevalence, Real) or not 0 <= inputs.min_prevalence <= 1:
-        raise InputError(
-            f"--min-prevalence cannot be {inputs.min_prevalence}.", "Give a share from 0 to 1, such as 0.1."
-        )
+    _check_share("--min-prevalence", inputs.min_prevalence)
+    if not isinstance(inputs.missing_code, Real | None):
+        raise InputError(f"--missing-code cannot be {inputs.missing_code!r}.", "Give a number, such as -999.")
     if inputs.x is None and inputs.x_distances is None:
         raise InputError("There is no X table.", "Pass --x or --x-distances.")
-    given = [inputs.metadata, *(asked.given for asked in inputs.tables)]
+    given = [inputs.metadata, *(one for asked in inputs.tables for one in (asked.given, asked.annotations))]
     if sum(isinstance(table, str) and table == "-" for table in given) > 1:
         raise InputError("Only one table can come from standard input.", "Pass the others as files.")
     for asked in inputs.tables:
         _check_table(asked)
 
 
+def _check_share(option: str, value: Any) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{option} cannot be {value}.", "Give a share from 0 to 1, such as 0.1.")
+
+
 def _check_table(asked: TableOptions) -> None:
     side, transform, metric = asked.side, asked.transform, asked.metric
+    _check_share(f"--{side}-min-prevalence", asked.min_prevalence or 0)
+    _check_share(f"--{side}-min-abundance", asked.min_abundance)
     if asked.distances is not None:
+        if asked.annotations is not None or asked.min_prevalence or asked.min_abundance:
+            raise InputError(
+                f"--{side}-distances has no features to annotate or filter.",
+                f"Pass the feature table as --{side}.",
+            )
         if asked.table is not None:
             raise InputError(f"--{side} and --{side}-distances are both given.", "Pass one of them.")
         if transform not in ("auto", "none") or metric != "euclidean":

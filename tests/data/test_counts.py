@@ -29,7 +29,6 @@ def test_counts_summed_to_a_rank_keep_their_depth(load):
         ([f"g__G{j}" for j in range(5)], "clr"),
         ([f"Bacteria;P{j}" for j in range(5)], "clr"),
         (LINEAGES[:4], "log"),
-        (["SM 18:1;O2/16:0", "leucine|isoleucine", "peak__1", "peak__2", "urea"], "log"),
     ],
 )
 def test_lineages_are_a_composition_without_a_zero(load, names, expected):

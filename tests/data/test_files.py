@@ -1,6 +1,7 @@
 """Files as people save them."""
 
 import bz2
+import csv
 import gzip
 import io
 import json
@@ -14,8 +15,10 @@ import pandas as pd
 import pytest
 
 from kerdaa_cli.data import limits
+from kerdaa_cli.data.formats import containers, numerals
 from kerdaa_cli.data.frames import read_table
-from kerdaa_cli.data.layouts.sets import read_sets
+from kerdaa_cli.data.layouts import view
+from kerdaa_cli.data.naming.set_files import read_sets
 from kerdaa_cli.errors import InputError
 from tests.data import writers
 
@@ -45,8 +48,8 @@ def test_spellings_of_one_table(save, text):
         (b"", "is empty"),
         (b"id,a\n", "header and no rows"),
         (b"id\nS1\nS2\n", "only one column"),
-        ("id,é\nS1,1\n".encode("latin-1"), "line 1 is not in the UTF-8"),
-        ("id,a\nS1,1\n".encode("utf-16-le"), "UTF-8"),
+        (bytes(range(256)) + b"\0\xd8\0", "not text in UTF-8"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4\2\2"), 'table.csv"); write.csv(x'),
         (b"id,a,b\nS1,1,2\nS2,1\nS3,4,5\n", 'line 3 ("S2") has 2 cells'),
         (b"id,a,b\nS1,1,5,2\nS2,3,5,4\n", 'line 2 ("S1") has 4 cells'),
         (b'id,a,b\nS1,"1,2\nS2,3,4\n', "quote on line 2"),
@@ -55,7 +58,7 @@ def test_spellings_of_one_table(save, text):
         (b"id\ta\nS1\t4.155\nS2\t505\n", '"4.155", which is ambiguous'),
         (b"id;a\nS1;1.5\nS2;2,5\n", "one decimal mark"),
         (b"id,a,b\nS1,1,high\nS2,2,4\n", 'sample S1, column "b" holds "high"'),
-        (b"id,a,b\nS1,1,5%\nS2,2,4%\n", 'holds "5%"'),
+        (b"id,a,b\nS1,1,5%\nS2,2,4\n", 'holds "4", which is without the percent sign'),
         (b"id,a\nS1,1\nS2,-Inf\n", 'sample S2, column "a" holds "-Inf", which is infinite'),
         (b"id,a\nS1,NA\nS2,\nS3,NaN\nS4,1\n", "3 cells are missing, first at sample S1"),
         (b"id,a\nS1,1\nS1,2\nS2,3\n", "duplicate sample ID S1"),
@@ -231,3 +234,47 @@ def test_a_biom_entry_outside_the_table(refusal, save, row):
     ids = [{"id": "a"}, {"id": "b"}]
     table = {"rows": ids, "columns": ids, "matrix_type": "sparse", "data": [[row, 0, 1]]}
     assert "in no row or column" in refusal(x=save(json.dumps(table)))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-8-sig"])
+def test_encodings(save, amounts, encoding):
+    amounts.columns = ["lactate (µM)", "Müller", "5°–7°", "é"]
+    assert read_table(save(amounts.to_csv(sep="\t").encode(encoding))).equals(amounts)
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"quoting": csv.QUOTE_NONNUMERIC}])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_large_file_is_read_as_a_small_one(save, monkeypatch, options, ending):
+    values = np.random.default_rng(0).lognormal(size=(30, 260)).round(5)
+    frame = pd.DataFrame(values, pd.Index([f"β {i}" for i in range(30)], name="sample_id")).add_prefix("f")
+    frame = frame.mask(values < 0.1).assign(note="a; b, c")
+    frame.insert(130, "site", "x.y")
+    path = save(frame.to_csv(**options, lineterminator=ending))
+    for module, name in (
+        (containers, "_MAPPED_BYTES"),
+        (numerals, "_SMALL_BYTES"),
+        (numerals, "_BLOCK_CELLS"),
+    ):
+        monkeypatch.setattr(module, name, 1000)
+    pd.testing.assert_frame_equal(read_table(path), frame, check_dtype=False)
+
+
+def test_a_wide_parquet_file_and_large_counts(load, save, monkeypatch):
+    values = np.random.default_rng(0).poisson(2, (30, 260))
+    frame = pd.DataFrame(values, pd.Index([f"S{i:02}" for i in range(30)], name="id")).add_prefix("f")
+    expected = load(x=frame).x
+    monkeypatch.setattr(view, "_LARGE_TABLE", 1000)
+    table = load(x=save(frame[::-1].assign(ok=True).to_parquet())).x
+    assert (table.read.values.dtype, table.features) == (np.int32, expected.features)
+    assert np.array_equal(table.values, expected.values)
+    assert np.array_equal(table.depths, expected.depths)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress])
+def test_an_oversize_archive_is_refused_from_its_start(save, refusal, monkeypatch, pack):
+    monkeypatch.setattr(containers, "_PROJECTED_AFTER", 1)
+    monkeypatch.setattr(containers, "_CHUNK_BYTES", 2**16)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 2**20)
+    data = bytearray(pack(np.random.default_rng(0).bytes(2**21)))
+    data[2**20 - 9 : 2**20] = bytes(9)  # reading this far would show damage
+    assert "more than the limit" in refusal(x=save(bytes(data)))

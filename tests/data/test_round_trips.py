@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kerdaa_cli.data.formats.bulk import read_rows
-from kerdaa_cli.data.formats.cells import read_cells
+from kerdaa_cli.data.formats import numerals
+from kerdaa_cli.data.formats.lines import line_of
 from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from kerdaa_cli.errors import InputError
@@ -85,16 +86,19 @@ NUMBERS = st.integers(0, 10**18).map(str) | st.floats(allow_nan=False).map(repr)
 @given(
     odd=st.lists(st.sampled_from(CELLS) | NUMBERS, max_size=6),
     width=st.integers(1, 9),
-    usual=st.sampled_from(["7", "1250", "0.25"]),
-    joiner=st.sampled_from("\t\0;"),
+    usual=st.sampled_from(["7", "1250", "0.25", "0,25"]),
+    joiner=st.sampled_from("\t,;"),
+    mark=st.sampled_from([None, ","]),
     seed=st.integers(0, 99),
 )
-def test_bulk_reading_equals_reading_each_cell(odd, width, usual, joiner, seed):
+def test_bulk_reading_equals_reading_each_cell(odd, width, usual, joiner, mark, seed):
     cells = (
         np.random.default_rng(seed).permutation(odd + [usual] * (40 * width - len(odd))).reshape(-1, width)
     )
-    values, kinds = read_rows([joiner.join(row) for row in cells], joiner, width)
-    expected = read_cells([cell.strip() for cell in cells.flat])
+    lines = [line_of(0, row, joiner) for row in cells]
+    with patch.object(numerals, "_SMALL_BYTES", 0):
+        values, kinds = numerals.read_rows(lines, joiner, mark)
+    expected = [part.ravel() for part in numerals.read_rows(lines, joiner, mark)]
     np.testing.assert_array_equal(values.ravel(), expected[0])
     np.testing.assert_array_equal(kinds.ravel(), expected[1])
 

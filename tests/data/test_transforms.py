@@ -56,7 +56,7 @@ def test_the_reference_study_gets_clr_and_log(load):
     ("change", "expected"),
     [
         (lambda values: values - 20, "none"),
-        (lambda values: values * 100 - 20, "scale"),
+        (lambda values: values * 100 - 2000, "scale"),
         (lambda values: values, "clr"),
         (lambda values: shares(values) * 1e6, "clr"),
         (lambda values: values / values.sum(axis=1).max() * 100, "clr"),

@@ -11,12 +11,16 @@ import numpy as np
 
 from kerdaa_cli.data.formats.cells import WORD, as_text
 from kerdaa_cli.data.formats.sheet import Sheet
-from kerdaa_cli.data.limits import require_cells, require_file_size
+from kerdaa_cli.data.limits import require_cells, require_file_size, require_room
+from kerdaa_cli.data.naming.lineages import lineage_of
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
 
+_JSON_GROWTH = 20  # from text to lists of numbers
+
 
 def from_json(data: bytes, source: Source) -> Sheet:
+    require_room(_JSON_GROWTH * len(data), f"{source.name}: reading its JSON")
     table = json.loads(data)
     if "rows" not in table and "matrix_type" not in table:
         raise _not_biom(source, "JSON")
@@ -31,8 +35,19 @@ def from_json(data: bytes, source: Source) -> Sheet:
             raise ValueError("an entry is in no row or column of the table")
         rows, columns, counts = entries.T
         values.flat[np.ravel_multi_index((rows.astype(int), columns.astype(int)), values.shape)] = counts
-    lineages = [(entry.get("metadata") or {}).get("taxonomy") or "" for entry in table["rows"]]
+    lineages = [_json_lineage(entry.get("metadata")) for entry in table["rows"]]
     return _sheet(source, features, samples, values, lineages)
+
+
+def _json_lineage(metadata: Any) -> Any:
+    """R writes a feature's taxa as its whole metadata, in a list or under the names of their ranks."""
+    if not isinstance(metadata, dict):
+        return metadata or ""
+    if "taxonomy" in metadata:
+        return metadata["taxonomy"] or ""
+    taxa = [as_text(taxon[0] if isinstance(taxon, list) and taxon else taxon) for taxon in metadata.values()]
+    numbered = all(re.fullmatch(r"(?i)(rank|taxonomy|ta)_?\d+", key) for key in metadata)
+    return taxa if numbered else lineage_of(list(metadata), taxa)
 
 
 def from_hdf5(data: bytes, source: Source) -> Sheet:
@@ -45,17 +60,26 @@ def from_hdf5(data: bytes, source: Source) -> Sheet:
 
         def read(path: str) -> np.ndarray:
             require_file_size(source.name, file[path].nbytes)
+            require_room(file[path].nbytes, f"{source.name}: reading it")
             return file[path][()]
 
         features, samples = read("observation/ids").tolist(), read("sample/ids").tolist()
         values = _zeros(source, features, samples)
-        counts, columns, starts = (
-            read(f"observation/matrix/{part}") for part in ("data", "indices", "indptr")
-        )
-        rows = np.searchsorted(starts, np.arange(len(counts)), side="right") - 1
-        values.flat[np.ravel_multi_index((rows, columns), values.shape)] = counts
-        taxonomy = "observation/metadata/taxonomy"
+        # The table is stored twice, by sample and by feature.
+        axis, target = ("sample", values.T) if "sample/matrix/data" in file else ("observation", values)
+        counts, places, starts = (read(f"{axis}/matrix/{part}") for part in ("data", "indices", "indptr"))
+        if len(starts) != len(target) + 1 or (places < 0).any():
+            raise ValueError("an entry is in no row or column of the table")
+        for row, start, end in zip(target, starts[:-1].tolist(), starts[1:].tolist(), strict=True):
+            row[places[start:end]] = counts[start:end]
+        taxonomy, ranks = "observation/metadata/taxonomy", "observation/group-metadata/ranks"
         lineages = read(taxonomy).tolist() if taxonomy in file else [""] * len(features)
+        if taxonomy in file and ranks in file:  # as taxpasta names them, clades and all
+            names = as_text(np.ravel(read(ranks))[0]).split(";")
+            lineages = [
+                lineage_of(names, list(map(as_text, taxa))) if len(taxa) == len(names) else taxa
+                for taxa in lineages
+            ]
     return _sheet(source, features, samples, values, lineages)
 
 
@@ -81,7 +105,8 @@ def _check_heaps(data: bytes) -> None:
 
 def _zeros(source: Source, features: Sequence[Any], samples: Sequence[Any]) -> np.ndarray:
     require_cells(source.name, len(features), len(samples))
-    return np.zeros((len(features), len(samples)))
+    # With a column on either side, for the ID and the lineage.
+    return np.zeros((len(features), len(samples) + 2))[:, 1:-1]
 
 
 def _sheet(
@@ -108,8 +133,9 @@ def _sheet(
         return [sides[position][0], *map(as_text, values[position]), sides[position][1]]
 
     def parse() -> tuple[np.ndarray, np.ndarray]:
-        margin = ((0, 0), (1, 1))
-        kinds = np.zeros(values.shape, np.uint8)
-        return np.pad(values, margin, constant_values=np.nan), np.pad(kinds, margin, constant_values=WORD)
+        whole = np.asarray(values.base)
+        kinds = np.zeros(whole.shape, np.uint8)
+        whole[:, [0, -1]], kinds[:, [0, -1]] = np.nan, WORD
+        return whole, kinds
 
     return Sheet(source, ["#OTU ID", *map(as_text, samples), "taxonomy"], len(sides), column, row, parse)

@@ -2,9 +2,9 @@
 
 import math
 import re
+import string
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,28 +13,30 @@ from kerdaa_cli.errors import InputError
 
 MISSING_WORDS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "na", "n/a", "<NA>", "NULL", "null")
 
-# The kinds of cell. A LOCAL number has a comma or grouped digits, so its value depends on its table.
+# The kinds of cell. A LOCAL number has a comma, grouped digits or a percent sign, and is read with its table.
 # A cell that is BELOW says that it is below the limit of detection.
 PLAIN, LOCAL, WORD, BELOW = 0, 1, 2, 3
 NUMBERS = (PLAIN, LOCAL)
 
-_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
+NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?|nan)", re.ASCII | re.IGNORECASE)
 _LIMIT = r"(l?lo[dq]|m?dl|rl|(the )?(limit of )?(detection|quanti(fic|t)ation)( limit)?)"
 _BELOW = re.compile(
     rf"(<=?|≤) ?(\d*[.,]?\d+(e-?\d+)?( ?[^\d\s]+)?|{_LIMIT})|(below |b){_LIMIT}|l?lo[dq]|b(lq|ql)"
     r"|n[./]? ?d\.?|n/f|(not |non-?|un)detect(ed|able)?",
     re.IGNORECASE,
 )
-_GROUPING = " '’\u00a0\u202f"
+_ONLY_WORDS_START = frozenset(string.ascii_letters).difference("bilnuBILNU")  # no pattern here starts so
+_SPACES = " \u00a0\u202f"
+_GROUPING = f"'’{_SPACES}"
 _LOCAL_NUMBER = {
     mark: re.compile(
-        rf"[+−-]?(([1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?",
+        rf"[+−-]?(([1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?([{_SPACES}]?%)?",
         re.ASCII,
     )
     for mark, other in (".,", ",.")
 }
 _TO_PLAIN = {
-    mark: str.maketrans({mark: ".", "−": "-", **dict.fromkeys(other + _GROUPING)})
+    mark: str.maketrans({mark: ".", "−": "-", **dict.fromkeys(f"{other}{_GROUPING}%")})
     for mark, other in (".,", ",.")
 }
 
@@ -57,7 +59,7 @@ def as_text(value: Any) -> str:
 
 def composed(cells: Sequence[str]) -> list[str]:
     """IDs or labels with their accents in one Unicode form, so that equal text compares equal."""
-    return [unicodedata.normalize("NFC", cell) for cell in cells]
+    return list(cells) if "".join(cells).isascii() else [unicodedata.normalize("NFC", cell) for cell in cells]
 
 
 def folded(name: str) -> str:
@@ -66,10 +68,11 @@ def folded(name: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text.removesuffix(".") or text
 
 
-@lru_cache(maxsize=4096)
 def read_cell(cell: str) -> tuple[float, int]:
     """A cell's value and kind. The value is NaN unless the cell is a plain number."""
-    if _NUMBER.fullmatch(cell):
+    if cell[:1] in _ONLY_WORDS_START:
+        return math.nan, WORD
+    if NUMBER.fullmatch(cell):
         return float(cell), PLAIN
     if cell in MISSING_WORDS:
         return math.nan, PLAIN
@@ -81,14 +84,21 @@ def read_cell(cell: str) -> tuple[float, int]:
 
 def read_cells(cells: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The values and the kinds of cells."""
-    both = np.array([read_cell(cell) for cell in cells]).reshape(-1, 2)
-    return both[:, 0], both[:, 1].astype(np.uint8)
+    codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    distinct = np.array(list(map(read_cell, codes))).reshape(-1, 2)
+    places = np.fromiter(map(codes.__getitem__, cells), np.intp, len(cells))
+    return distinct[places, 0], distinct[:, 1].astype(np.uint8)[places]
+
+
+def decimal_marks(cell: str) -> str:
+    """The decimal marks under which a cell is a number."""
+    return "".join(mark for mark, form in _LOCAL_NUMBER.items() if form.fullmatch(cell))
 
 
 def local_numbers(
     cells: Sequence[str], place: Callable[[int], str], *, doubt_points: bool = False
 ) -> np.ndarray:
-    """Numbers that share one decimal mark, which the cells themselves must settle.
+    """Numbers that share one decimal mark, which the cells themselves must settle. "5%" is 5.
 
     "1,234" alone could be either a fraction or a thousand. With `doubt_points`, so could "1.234".
     """

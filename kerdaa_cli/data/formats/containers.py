@@ -1,122 +1,67 @@
-"""A path to a sheet. The first bytes say what holds the cells, so pipes work and extensions do not matter."""
+"""A path to the bytes of one table, out of any compression or archive."""
 
 import hashlib
 import io
+import mmap
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
-from warnings import catch_warnings
+from typing import IO
 
-from kerdaa_cli.data.formats import biom
-from kerdaa_cli.data.formats.cells import as_text
-from kerdaa_cli.data.formats.delimited import JOINER, from_lines, from_text, split_lines, text_lines
-from kerdaa_cli.data.formats.paths import from_home, split_worksheet
-from kerdaa_cli.data.formats.sheet import Sheet, from_frame, from_memory
-from kerdaa_cli.data.limits import require_cells, require_file_size
+from kerdaa_cli.data.formats.lines import Bytes, pieces
+from kerdaa_cli.data.formats.paths import from_home
+from kerdaa_cli.data.limits import require_cells, require_file_size, require_room
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError, listed
 
 _COMPRESSORS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY&SY|\x17rE8P)": "bz2", rb"\xfd7zXZ": "lzma"}
-_QZA_TABLE = re.compile(r"[^/]+/data/(feature-table\.biom|distance-matrix\.tsv)")
+_MAPPED_BYTES = 2**25  # a larger file is mapped, and not read into memory
+_CHUNK_BYTES = 2**22
+# After this much, the size of the whole is projected. The start may compress better than the rest does.
+_PROJECTED_AFTER, _DOUBT = 2**27, 1.5
 
 
-def is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
-def open_sheet(value: Any, name: str, *, ragged: bool = False) -> Sheet:
-    """The sheet of a path or of an object in memory, which messages call `name`."""
-    if not is_path(value):
-        return from_memory(value, name)
-    data, source, worksheet = _unpacked(os.fsdecode(value))
-    sheet = _structured(data, source, worksheet, ragged)
-    return sheet or from_text(data, _inside(source, "text"), ragged=ragged)
-
-
-def open_rows(path: str) -> tuple[list[list[str]], Source]:
-    """The cells of a file that need not have a header, nor rows of one length."""
-    data, source, worksheet = _unpacked(path)
-    if sheet := _structured(data, source, worksheet, ragged=True):
-        return [list(sheet.header), *map(sheet.row, range(sheet.height))], source
-    lines, joiner, _ = split_lines(text_lines(data, source.name), source.name)
-    return [[cell.strip() for cell in text.split(joiner)] for _, text in lines], source
-
-
-def _unpacked(name: str) -> tuple[bytes, Source, str | None]:
-    """A file's contents without compression or archive, and the worksheet that its name asks for."""
-    path, worksheet = split_worksheet(name)
-    data, source = read_bytes(path)
-    if data.startswith(b"PK\x03\x04"):
-        data, source = _unzip(data, source)
-    return data, source, worksheet
-
-
-def _structured(data: bytes, source: Source, worksheet: str | None, ragged: bool) -> Sheet | None:
-    """The sheet of any container but delimited text."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook(data, _inside(source, "workbook"), worksheet, ragged)
-    if data.startswith(b"PAR1"):
-        return _parquet(data, _inside(source, "Parquet"))
-    if data.startswith(b"\x89HDF"):
-        with _reading(source.name, "BIOM"):
-            return biom.from_hdf5(data, _inside(source, "BIOM 2"))
-    if re.match(rb'\s*\{\s*"', data):
-        with _reading(source.name, "BIOM"):
-            return biom.from_json(data, _inside(source, "BIOM 1"))
-    return None
-
-
-def read_bytes(path: str) -> tuple[bytes, Source]:
-    """The contents of a file, a pipe or standard input, decompressed."""
+def read_bytes(path: str, members: re.Pattern[str]) -> tuple[Bytes, Source]:
+    """The contents of a file, a pipe or standard input. In an archive, `members` matches the table."""
     name = "standard input" if path == "-" else path
     path = from_home(path)
     try:
         if path == "-":
-            data = _read_limited(sys.stdin.buffer, name)
+            data: Bytes = _read_limited(sys.stdin.buffer, name)
         else:
             with Path(path).open("rb") as file:
-                size = os.fstat(file.fileno()).st_size
-                require_file_size(name, size)
-                data = file.read() if size else _read_limited(file, name)
+                data = _read_file(file, name)
     except FileNotFoundError as error:
         raise InputError(f"{name}: no such file.", "Check the path and the working directory.") from error
     except OSError as error:
         raise InputError(
             f"{name} cannot be read: {error.strerror}.", "Give the path of a readable file."
         ) from error
-    source = Source(name, path, hashlib.sha256(data).hexdigest())
-    for magic, module in _COMPRESSORS.items():
-        if re.match(magic, data):
-            with _reading(name, module), import_module(module).open(io.BytesIO(data)) as file:
-                return _read_limited(file, name), _inside(source, module)
-    return data, source
+    digest = hashlib.sha256()
+    for part in pieces(data):
+        digest.update(part)
+    source = Source(name, path, digest.hexdigest())
+    if module := next((module for magic, module in _COMPRESSORS.items() if re.match(magic, data)), None):
+        data, source = _decompressed(data, module, name), inside(source, module)
+    return _unzipped(data, source, members) if data[:4] == b"PK\x03\x04" else (data, source)
 
 
-def _read_limited(file: IO[bytes], name: str) -> bytes:
-    contents = io.BytesIO()
-    while chunk := file.read(2**22):
-        contents.write(chunk)
-        require_file_size(name, contents.tell())
-    return contents.getvalue()
-
-
-def _inside(source: Source, container: str) -> Source:
+def inside(source: Source, container: str) -> Source:
     outer = source.reading.get("container")
     return replace(source, reading={"container": f"{container} in {outer}" if outer else container})
 
 
 @contextmanager
-def _reading(name: str, container: str) -> Iterator[None]:
+def reading(name: str, container: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an input error."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the workbook reader is not an Exception
         raise InputError(
@@ -125,11 +70,44 @@ def _reading(name: str, container: str) -> Iterator[None]:
         ) from error
 
 
-def _unzip(data: bytes, source: Source) -> tuple[bytes, Source]:
-    """The table in a QIIME 2 artifact or a zip of one file. A workbook stays as it is."""
+def _read_file(file: IO[bytes], name: str) -> Bytes:
+    size = os.fstat(file.fileno()).st_size
+    require_file_size(name, size)
+    if size > _MAPPED_BYTES:
+        with suppress(OSError):  # not every file system can
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return file.read() if 0 < size <= _MAPPED_BYTES else _read_limited(file, name)
+
+
+def _read_limited(file: IO[bytes], name: str, whole: Callable[[int], int] = int) -> bytes:
+    """`whole` tells from the bytes so far how many there will be at least."""
+    contents = io.BytesIO()
+    while chunk := file.read(_CHUNK_BYTES):
+        contents.write(chunk)
+        size = contents.tell()
+        require_file_size(name, max(size, whole(size)))
+        require_room(size // 4, f"{name}: reading it")  # to grow
+    return contents.getvalue()
+
+
+def _decompressed(data: Bytes, module: str, name: str) -> bytes:
+    packed = data if isinstance(data, mmap.mmap) else io.BytesIO(data)
+    # gzip ends in its size, modulo 4 GiB. In a file that was cut short, those bytes could be anything.
+    stated = int.from_bytes(data[-4:], "little") if module == "gzip" else 0
+
+    def whole(size: int) -> int:
+        projected = size * len(data) / packed.tell() if size >= _PROJECTED_AFTER else 0
+        return stated if projected / _DOUBT <= stated <= projected * _DOUBT else int(projected / _DOUBT)
+
+    with reading(name, module), import_module(module).open(packed) as file:
+        return _read_limited(file, name, whole)
+
+
+def _unzipped(data: Bytes, source: Source, members: re.Pattern[str]) -> tuple[Bytes, Source]:
+    """The one table in an archive. A workbook stays as it is."""
     import zipfile
 
-    with _reading(source.name, "a zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with reading(source.name, "a zip archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
         require_file_size(source.name, sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if "[Content_Types].xml" in names or "mimetype" in names:
@@ -139,54 +117,13 @@ def _unzip(data: bytes, source: Source) -> tuple[bytes, Source]:
                         columns = sum(
                             (letter - 64) * 26**power for power, letter in enumerate(extent[1][::-1])
                         )
-                        require_cells(source.name, int(extent[2]), columns)
+                        require_cells(source.name, int(extent[2]), columns, as_objects=True)
             return data, source
-        tables = [name for name in names if _QZA_TABLE.fullmatch(name)]
+        tables = list(filter(members.fullmatch, names))
         if len(tables or names) != 1:
             raise InputError(
                 f"{source.name} is an archive with no single table: it holds {listed(names, 4)}.",
                 "Pass a QIIME 2 FeatureTable or DistanceMatrix, or unpack the archive and pass one file.",
             )
         with archive.open((tables or names)[0]) as file:
-            return _read_limited(file, source.name), _inside(source, "qza" if tables else "zip")
-
-
-def _workbook(data: bytes, source: Source, worksheet: str | None, ragged: bool) -> Sheet:
-    from python_calamine import CalamineWorkbook
-
-    # The reader announces a new default for merged cells, which are not used here.
-    with _reading(source.name, "a workbook"), catch_warnings(action="ignore", category=DeprecationWarning):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: book.get_sheet_by_index(position) for position, name in enumerate(book.sheet_names)}
-        if worksheet is None:
-            names = [name for name, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1]
-            names, problem = names or list(sheets)[:1], "has several sheets"
-        else:
-            names = [name for name in sheets if name.casefold() == worksheet.casefold()]
-            problem = f'has no sheet "{worksheet}". Its sheets are'
-        if len(names) != 1:
-            raise InputError(
-                f"{source.name} {problem}: {listed(names or sheets)}.",
-                f'Name one, as in "{source.name}#{next(iter(names or sheets))}".',
-            )
-        rows = sheets[names[0]].to_python(skip_empty_area=False)
-    lines = [(number, JOINER.join(map(as_text, row))) for number, row in enumerate(rows, 1)]
-    return from_lines(
-        lines, JOINER, replace(source, reading={**source.reading, "sheet": names[0]}), ragged=ragged
-    )
-
-
-def _parquet(data: bytes, source: Source) -> Sheet:
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    with _reading(source.name, "Parquet"):
-        file = parquet.ParquetFile(pa.BufferReader(data))
-        layout = file.metadata
-        require_cells(source.name, layout.num_rows, layout.num_columns)
-        require_file_size(
-            source.name, sum(layout.row_group(i).total_byte_size for i in range(layout.num_row_groups))
-        )
-        table = file.read(use_threads=False)
-        table.validate(full=True)
-        return from_frame(table.to_pandas(use_threads=False), source)
+            return _read_limited(file, source.name), inside(source, "qza" if tables else "zip")

@@ -3,6 +3,11 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def from_home(path: str) -> str:
@@ -11,6 +16,9 @@ def from_home(path: str) -> str:
 
 
 def split_worksheet(name: str) -> tuple[str, str | None]:
-    """The path and the sheet of `book.xlsx#Sheet`, unless a file has that very name."""
-    match = re.fullmatch(r"(?i)(.+\.(?:xls[xmb]?|ods))#(.+)", name)
-    return (match[1], match[2]) if match and not os.path.lexists(from_home(name)) else (name, None)
+    """The path and the part of `book.xlsx#Sheet`, unless a file has that very name."""
+    if not os.path.lexists(from_home(name)):
+        for mark in re.finditer("#(?=.)", name):
+            if mark.start() and os.path.isfile(from_home(name[: mark.start()])):  # noqa: PTH113
+                return name[: mark.start()], name[mark.end() :]
+    return name, None

@@ -1,16 +1,20 @@
 """A sheet: a header over rows of cells, whichever file or object held them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from kerdaa_cli.data.formats.cells import as_text, read_cells
-from kerdaa_cli.data.limits import require_cells
+from kerdaa_cli.data.layouts.layout import ATTRIBUTE, PLAIN_TABLE, Layout
+from kerdaa_cli.data.limits import require_cells, require_table
 from kerdaa_cli.data.study import Source
 from kerdaa_cli.errors import InputError
+from kerdaa_cli.runtime.work import spans
+
+_COPIED_CELLS = 2**21  # of a DataFrame, at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +29,19 @@ class Sheet:
     parse: Callable[[], tuple[np.ndarray, np.ndarray]]
     indexed: bool = False  # column 0 is a DataFrame's index
     positional: bool = False  # an array, which has no IDs
-    labels: frozenset[int] = frozenset()  # columns whose place or type says that they measure nothing
+    doubt_points: bool = False  # "1.234" could be a thousand, unless other cells show that it is not
+    layout: Layout = PLAIN_TABLE
+    # The variables whose place or type says that they measure nothing, and why. They are columns, unless the
+    # layout has samples in columns.
+    labels: Mapping[int, str] = field(default_factory=dict)
+    described: int = 0  # with samples in columns, how many columns surely come before them
+    annotations: "Sheet | None" = None  # a table about the features, from the same file
     remarks: Sequence[Sequence[str]] = ()  # the comments just under the header
 
     @cached_property
     def parsed(self) -> tuple[np.ndarray, np.ndarray]:
         """Every cell's value and kind, as `read_cells` gives them."""
+        require_table(self.source.name, (self.height, len(self.header)), 9)
         return self.parse()
 
 
@@ -87,13 +98,17 @@ def from_frame(frame: Any, source: Source) -> Sheet:
 
     def parse() -> tuple[np.ndarray, np.ndarray]:
         values, kinds = np.empty((height, width + 1)), np.zeros((height, width + 1), np.uint8)
-        values[:, numeric] = frame.iloc[:, numeric[1:]].to_numpy(float, na_value=np.nan)
+        columns = np.flatnonzero(numeric)
+        for span in spans(len(columns), _COPIED_CELLS // max(1, height)):
+            values[:, columns[span]] = frame.iloc[:, columns[span] - 1].to_numpy(float, na_value=np.nan)
         for position in np.flatnonzero(~numeric).tolist():
             values[:, position], kinds[:, position] = read_cells(column(position))
         return values, kinds
 
     header = [as_text(label) for label in (frame.index.name, *frame.columns)]
-    return Sheet(source, header, height, column, row, parse, indexed=True, labels=frozenset(labels))
+    return Sheet(
+        source, header, height, column, row, parse, indexed=True, labels=dict.fromkeys(labels, ATTRIBUTE)
+    )
 
 
 def _from_array(value: Any, name: str, header: Sequence[str] | None = None) -> Sheet:
@@ -113,7 +128,7 @@ def _from_array(value: Any, name: str, header: Sequence[str] | None = None) -> S
     require_cells(name, *array.shape)
 
     def text(cells: np.ndarray) -> list[str]:
-        return [as_text(cell) for cell in cells.tolist()]
+        return list(map(str if array.dtype.kind in "iu" else as_text, cells.tolist()))
 
     def parse() -> tuple[np.ndarray, np.ndarray]:
         if array.dtype.kind in "biuf":

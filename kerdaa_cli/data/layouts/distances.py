@@ -4,9 +4,10 @@ import numpy as np
 
 from kerdaa_cli.data.formats.cells import composed, read_cell
 from kerdaa_cli.data.formats.sheet import Sheet
-from kerdaa_cli.data.layouts.orientation import View, only_view
+from kerdaa_cli.data.layouts.orientation import only_view
+from kerdaa_cli.data.layouts.view import View
 from kerdaa_cli.data.limits import require_shape
-from kerdaa_cli.data.preparation.features import numbers
+from kerdaa_cli.data.preparation.numbers import numbers
 from kerdaa_cli.data.study import Measured
 from kerdaa_cli.errors import InputError
 
@@ -54,7 +55,7 @@ def measure_distances(view: View, samples: np.ndarray) -> Measured:
     refuse(np.abs(matrix - matrix.T) > tolerance, "is not symmetric")
     matrix = np.maximum((matrix + matrix.T) / 2, 0)
     np.fill_diagonal(matrix, 0)
-    return Measured(view.source(features=0), matrix, ())
+    return Measured(view.source(features=0), matrix, (), ())
 
 
 def refuse_distances(sheet: Sheet, side: str) -> None:

@@ -1,170 +1,183 @@
-"""The numbers of a feature table: which variables are features, and whether their cells can be used."""
+"""Which variables of a table are features, by their names, their places and their text."""
 
+import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
-from kerdaa_cli.data.formats.cells import BELOW, LOCAL, WORD, folded, local_numbers
+from kerdaa_cli.data.blocks import is_fraction, row_totals
+from kerdaa_cli.data.formats.cells import LOCAL, WORD, folded
 from kerdaa_cli.data.layouts import headings
-from kerdaa_cli.data.layouts.orientation import View
+from kerdaa_cli.data.layouts.layout import ATTRIBUTE
+from kerdaa_cli.data.layouts.view import View
 from kerdaa_cli.data.limits import require_shape
-from kerdaa_cli.data.preparation.auto import is_community
-from kerdaa_cli.data.preparation.taxonomy import RANKS, are_taxa, at_rank, has_lineages
-from kerdaa_cli.data.study import Dropped, Measured
+from kerdaa_cli.data.naming.annotations import Annotated, distinct_names
+from kerdaa_cli.data.naming.lineages import has_lineages, is_plain_lineage
+from kerdaa_cli.data.preparation.numbers import numbers
+from kerdaa_cli.data.study import Dropped, Holds, Measured
+from kerdaa_cli.data.tools import known
 from kerdaa_cli.errors import InputError, listed
 
 NAMED = "a sample column"  # that the user named, so that its absence from the features needs no account
-_ATTRIBUTE = "a sample attribute"
-_LARGEST = 1e100  # beyond this, squares overflow
+_TEXT, _EMPTY = "text", "empty"
 # A measurement with a unit or a bound is a faulty number, not a label.
-_MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?[%€]| \S+)|-?\d+[.,]\d+\D+")
-_STRATUM = re.compile(r"(?![a-z]__)([^|]+)\|(g__|s__|unclassified).*")
+_MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?€| \S+)|-?\d+[.,]\d+\D+")
+_TAXON = headings.pattern(
+    r".*([;|]|__|unassigned|unclassified|unidentified|unknown).*|others?|bacteria|archaea"
+)
+_FEWEST_LINEAGES = 5
+_SURE_COUNTER = 20  # rows, in which no measurement rises by one at every step
+_FEWEST_COUNTED = 6
 
 
 @dataclass(frozen=True)
-class Reserved:
-    """The folded names that are no features, and why."""
+class Rulings:
+    """What the options and the other inputs say about a table's variables."""
 
-    always: Mapping[str, str] = field(default_factory=dict)
-    beside_features: Mapping[str, str] = field(default_factory=dict)  # a table may be there for their sake
+    reserved: Mapping[str, str] = field(default_factory=dict)  # folded names that are no features, and why
+    shared: Mapping[str, str] = field(default_factory=dict)  # the same, unless the table is there for them
+    excluded: Mapping[int, str] = field(default_factory=dict)  # variables, and why
+    kept: frozenset[int] = frozenset()  # variables that no rule may leave out
 
 
-def measure(view: View, samples: np.ndarray, reserved: Reserved, *, mixed: bool = False) -> Measured:
-    """The features of some samples.
+def measure(
+    view: View,
+    samples: np.ndarray,
+    about: Annotated,
+    rulings: Rulings,
+    *,
+    beside: np.ndarray | None = None,
+    mixed: bool = False,
+) -> Measured:
+    """The features of some samples. Those `beside` may show what the values are, where these do not.
 
     A `mixed` table may be a sample sheet: it needs no feature, and if it has a column of labels, then any
     column that holds a word is one.
     """
-    names = view.variables
-    require_shape(view.name, len(samples), len(names))
-    if view.sheet.positional:
-        values, below = numbers(view, np.arange(len(names)), samples)
-        return Measured(view.source(features=len(names)), values, tuple(view.sheet.header), below=below)
-
-    reasons = _not_features(view, reserved.always)
-    variables = np.array([variable for variable in names if variable not in reasons], int)
-    reasons |= _text_variables(view, variables, samples)
-    if mixed and "text" in reasons.values():
-        worded = (view.block(variables, samples)[1] == WORD).any(axis=0)
-        reasons |= dict.fromkeys(variables[worded].tolist(), "text")
-    if not mixed:
-        reasons |= _attributes(view, [variable for variable in names if variable not in reasons], reserved)
-    variables = np.array([variable for variable in names if variable not in reasons], int)
-    dropped = tuple(
-        Dropped(names[variable], why) for variable, why in sorted(reasons.items()) if names[variable]
-    )
-    if not len(variables) and not mixed:
-        why = listed((f"{entry.id} is {entry.reason}" for entry in dropped), 3)
+    require_shape(view.name, len(samples), len(view.variables))
+    reasons = dict(rulings.excluded)
+    if not view.sheet.positional:
+        reasons = _left_out(view, samples, rulings, mixed)
+    variables = np.fromiter(view.variables, int)
+    wanted = ~np.isin(variables, list(reasons)) if reasons else np.ones(len(variables), bool)
+    left_out = [
+        Dropped(about.names[place], reasons[variables[place]]) for place in np.flatnonzero(~wanted).tolist()
+    ]
+    if not wanted.any() and not mixed:
+        why = listed((f"{entry.id} is {entry.reason}" for entry in left_out if entry.id), 3)
         raise InputError(
             f"{view.name} has no features: {why or 'it holds only IDs'}.",
             "Pass a table of numbers, and keep the sample columns in --metadata.",
         )
-    dropped = tuple(entry for entry in dropped if entry.reason != NAMED)
-    notes = [
-        f"{view.name}: not used as features, being {why}: {listed(left_out)}."
-        for why in dict.fromkeys(
-            ("text", _ATTRIBUTE, *reserved.always.values(), *reserved.beside_features.values())
+    dropped = tuple(entry for entry in left_out if entry.id and entry.reason != NAMED)
+
+    def chosen(cells: Sequence[str]) -> tuple[str, ...]:
+        return tuple(compress(cells, wanted.tolist())) if reasons else tuple(cells)
+
+    variables, ids, names = variables[wanted], chosen(list(view.variables.values())), chosen(about.names)
+    if "" in names:
+        names = tuple(
+            name or f"column {variable + 1}" for name, variable in zip(names, variables, strict=True)
         )
-        if (left_out := [entry.id for entry in dropped if entry.reason == why])
-    ]
-    features = [names[variable] or f"column {variable + 1}" for variable in variables.tolist()]
-    if repeated := [name for name, count in Counter(features).items() if count > 1]:
+        ids = tuple(own or name for own, name in zip(ids, names, strict=True))
+    features = distinct_names(names, ids)
+    notes = [*about.notes, *_notes(view, dropped, rulings)]
+    if features != names and (
+        repeated := [
+            name for name, own, shown in zip(names, ids, features, strict=True) if name == own != shown
+        ]
+    ):
         notes.append(
-            f"{view.name}: features that share a name are kept apart and numbered: {listed(repeated, 3)}."
+            f"{view.name}: features that share a name are kept apart and numbered: "
+            f"{listed(dict.fromkeys(repeated), 3)}."
         )
     values, below = numbers(view, variables, samples)
+    unsure = (
+        beside is not None
+        and len(beside) > len(samples)
+        and values.all()
+        and not is_fraction(values[0]).any()
+    )
     return Measured(
-        view.source(features=len(features)),
-        values,
-        _numbered(features) if repeated else tuple(features),
-        dropped,
-        tuple(notes),
-        shares=view.layout.shares or "UNCLASSIFIED" in names.values(),
+        source=view.source(features=len(features)),
+        values=values,
+        features=features,
+        feature_ids=ids,
+        dropped=dropped,
+        notes=tuple(notes),
+        holds=view.layout.holds or (Holds.SHARES if known.REMAINDER in view.variables.values() else None),
         below=below,
-        lineages=_taxonomy(view, variables),
+        lineages=chosen(about.lineages) if about.lineages else None,
+        annotations={title: chosen(cells) for title, cells in about.columns.items()},
+        kept=frozenset(compress(features, np.isin(variables, list(rulings.kept))))
+        if rulings.kept
+        else frozenset(),
+        labelled=not view.sheet.positional,
+        wider=view.block(variables, beside)[0] if unsure and beside is not None else None,
     )
 
 
-def at_chosen_rank(table: Measured, rank: str | None) -> Measured:
-    if table.source.reading["container"] == "array" or not table.features:
-        return table
-    if are_taxa(table.lineages or table.features) and is_community(table):
-        table = replace(table, shares=True)
-    return at_rank(table, rank, table.lineages if rank else None)
+def not_used(name: str, reason: str, features: Sequence[str]) -> str:
+    return f"{name}: not used as features, being {reason}: {listed(features)}."
 
 
-def without_copies(x: Measured, y: Measured) -> tuple[Measured, Measured]:
-    """X and Y without the few columns that both hold, such as an age, which would pass for an association."""
-    in_y = {name: column for column, name in enumerate(y.features) if not name.isdecimal()}
-    copies = [
-        name
-        for name, values in zip(x.features, x.values.T, strict=False)
-        if name in in_y
-        and np.array_equal(values, y.values[:, in_y[name]], equal_nan=True)
-        and np.ptp(values) != 0
+def _notes(view: View, dropped: Sequence[Dropped], rulings: Rulings) -> list[str]:
+    """What a user could have taken for features. A tool's layout, or the user's own word, needs no note."""
+    expected = {*rulings.excluded.values(), *_BY_NAME, _STRATUM, _EMPTY, _INDEX}
+    if view.layout.tidy:
+        expected |= {ATTRIBUTE, _TEXT}
+    return [
+        not_used(view.name, why, [entry.id for entry in dropped if entry.reason == why])
+        for why in dict.fromkeys(entry.reason for entry in dropped)
+        if why not in expected
     ]
-    if not copies or 2 * len(copies) > min(len(x.features), len(y.features)):
-        return x, y
-    reason = f"the same in {x.source.name} and {y.source.name}"
-    x = replace(x, notes=(*x.notes, f"Not used as features, being {reason}: {listed(copies)}."))
-    return x.keep(~np.isin(x.features, copies), reason), y.keep(~np.isin(y.features, copies), reason)
 
 
-def numbers(view: View, variables: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The cells as numbers, with NaN where one is missing, and any that say that they are below detection."""
-    values, kinds = view.block(variables, samples)
+def _left_out(view: View, samples: np.ndarray, rulings: Rulings, mixed: bool) -> dict[int, str]:
+    """The variables that are no features, and why."""
+    reasons = {
+        variable: why
+        for variable, why in _by_name(view, rulings.reserved).items()
+        if why == NAMED or variable not in rulings.kept
+    }
+    reasons |= rulings.excluded
 
-    def place(cell: int) -> str:
-        row, column = divmod(cell, len(variables))
-        return f'{view.name}: sample {view.ids[samples[row]]}, column "{view.variables[variables[column]]}"'
+    def remaining() -> np.ndarray:
+        return np.array([variable for variable in view.variables if variable not in reasons], int)
 
-    def refuse(faulty: np.ndarray, what: str, remedy: str) -> None:
-        if faulty.any():
-            cell, others = int(faulty.argmax()), int(faulty.sum()) - 1
-            row, column = divmod(cell, len(variables))
-            text = view.cells(variables[column], samples[row : row + 1])[0][:60]
-            more = f" So are {others:,} more cells." if others else ""
-            raise InputError(f'{place(cell)} holds "{text}", which is {what}.{more}', remedy)
+    def leave_out(found: Mapping[int, str]) -> None:
+        """Unless the table is there for their sake."""
+        if found and len(found) < len(remaining()):
+            reasons.update({variable: why for variable, why in found.items() if variable not in rulings.kept})
 
-    separator = view.sheet.source.reading.get("separator")
-    doubt_points = separator == "semicolon" or bool(
-        separator and _could_be_thousands(view, variables, samples, values)
-    )
-    if doubt_points or kinds.any():
-        refuse(kinds == WORD, "not a number", "Put a number there, or leave it empty and choose --missing.")
-        text = view.block_text(variables, samples)
-        values = local_numbers(text, place, doubt_points=doubt_points).reshape(values.shape)
-    too_large = (values > _LARGEST) | (values < -_LARGEST)
-    refuse(too_large, "infinite or too large", "Correct it. The log of a zero is a common cause.")
-    if not (below := kinds == BELOW).any():
-        return values, None
-    values[below] = 0
-    return values, below
+    reasons |= _text_variables(view, remaining(), samples)
+    if mixed and view.layout.tidy:
+        return reasons | {variable: why for variable, why in view.labels.items() if variable not in reasons}
+    if mixed and _TEXT in reasons.values():
+        worded = (view.block(remaining(), samples)[1] == WORD).any(axis=0)
+        reasons |= dict.fromkeys(remaining()[worded].tolist(), _TEXT)
+    if not mixed:
+        leave_out(_attributes(view, remaining().tolist(), rulings.shared))
+        leave_out(dict.fromkeys(_beside_lineages(view, remaining(), samples), "no lineage, beside lineages"))
+        leave_out(dict.fromkeys(_counters(view, remaining()), "a row counter"))
+    return reasons
 
 
-def _could_be_thousands(view: View, variables: np.ndarray, samples: np.ndarray, values: np.ndarray) -> bool:
-    """Whether a feature mixes the likes of 505 and 4.155, as counts do when points group their digits."""
-    for part in (values[:1], values):
-        if ((part >= 1000) | ((part < 1) & (part != 0))).any():
-            return False
-    whole = values == np.rint(values)
-    mixed = np.flatnonzero((whole & (values > 0)).any(axis=0) & (~whole & (values > 0)).any(axis=0))
-    return bool(len(mixed)) and any(
-        cell.isdecimal() and int(cell) for cell in view.cells(variables[mixed[0]], samples)
-    )
+_BY_NAME = {
+    "a total": headings.TOTAL_HEADING.pattern,
+    "a sample ID": headings.SAMPLE_HEADING.pattern,
+    "unassigned reads": known.UNASSIGNED,
+}
+_STRATUM, _INDEX = "one taxon's part of a total", "the index"
 
 
-def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
+def _by_name(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
     """The variables that their names rule out, and why."""
     names = set(view.variables.values())
-    rules = {
-        "unassigned reads": f"(?-i:{headings.UNASSIGNED})|{view.layout.unassigned}",
-        "a total": headings.TOTAL_HEADING.pattern,
-        "a sample ID": headings.SAMPLE_HEADING.pattern,
-    }
+    rules = {**_BY_NAME, "unassigned reads": f"{known.UNASSIGNED}|{view.layout.unassigned}"}
     ruled_out = headings.pattern("|".join(rules.values())).fullmatch
     reasons = {}
     for variable, name in view.variables.items():
@@ -174,34 +187,17 @@ def _not_features(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
             reasons[variable] = next(
                 why for why, rule in rules.items() if headings.pattern(rule).fullmatch(name)
             )
-        elif "|" in name and (stratum := _STRATUM.fullmatch(name)) and stratum[1] in names:
-            reasons[variable] = "one taxon's part of a total"
+        elif "|" in name and (stratum := known.STRATUM.fullmatch(name)) and stratum[1] in names:
+            reasons[variable] = _STRATUM
     if view.sheet.indexed and not view.transposed and 0 in view.variables:
-        reasons[0] = "the index"
+        reasons[0] = _INDEX
     return reasons
-
-
-def _attributes(view: View, variables: Sequence[int], reserved: Reserved) -> dict[int, str]:
-    """The numeric variables that describe the samples, unless the table is there for their sake."""
-    names, is_attribute = view.variables, headings.ATTRIBUTE_HEADING.fullmatch
-    labels = () if view.transposed else view.sheet.labels
-    found = [variable for variable in variables if variable in labels or is_attribute(names[variable])]
-    # AGE is also an analyte, advanced glycation end products, unless the likes of SEX stand beside it.
-    if "AGE" in names.values() and sum(name.isupper() for name in filter(is_attribute, names.values())) == 1:
-        found = [variable for variable in found if names[variable] != "AGE"]
-    reasons = dict.fromkeys(found, _ATTRIBUTE)
-    for variable in variables if reserved.beside_features else ():
-        if why := reserved.beside_features.get(folded(names[variable])):
-            reasons[variable] = why
-    return reasons if len(reasons) < len(variables) else {}
 
 
 def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> dict[int, str]:
     """The variables with no number at all: labels, and empty columns without a heading."""
-    values, kinds = view.sheet.parsed
     # Only a variable whose first cell is not a plain number can be one.
-    first = view.places[samples[0]]
-    suspects = variables[np.isnan(values[variables, first] if view.transposed else values[first, variables])]
+    suspects = variables[np.isnan(view.block(variables, samples[:1])[0][0])]
     values, kinds = view.block(suspects, samples)
     numberless = (np.isnan(values) & (kinds != LOCAL)).all(axis=0)
     reasons = {}
@@ -209,42 +205,58 @@ def _text_variables(view: View, variables: np.ndarray, samples: np.ndarray) -> d
         suspects[numberless].tolist(), (kinds[:, numberless] == WORD).any(axis=0), strict=True
     ):
         if has_text and not any(map(_MEASUREMENT.fullmatch, view.cells(variable, samples[:5]))):
-            reasons[variable] = "text"
+            reasons[variable] = _TEXT
         elif not has_text and not view.variables[variable]:
-            reasons[variable] = "empty"
+            reasons[variable] = _EMPTY
     return reasons
 
 
-def _taxonomy(view: View, variables: np.ndarray) -> tuple[str, ...] | None:
-    """The features' lineages, from a column of them or from a column for each rank."""
-    if not view.transposed:
-        return None
-    header = view.sheet.header
-    if columns := headings.matching(headings.LINEAGE_HEADING, header):
-        lineages = view.sheet.column(columns[-1])
-        found = has_lineages(lineages)
-    else:
-        ranks = {
-            rank: headings.matching(rank.replace("kingdom", "kingdom|domain"), header) for rank in RANKS[:-1]
-        }
-        taxa = [
-            [
-                f"{rank[0]}__{'' if taxon == 'NA' else taxon.removeprefix(rank[0] + '__')}"
-                for taxon in view.sheet.column(at[0])
-            ]
-            for rank, at in ranks.items()
-            if at
-        ]
-        lineages, found = [";".join(lineage) for lineage in zip(*taxa, strict=True)], len(taxa) > 1
-    return tuple(lineages[variable] for variable in variables) if found else None
+def _attributes(view: View, variables: Sequence[int], shared: Mapping[str, str]) -> dict[int, str]:
+    """The numeric variables that describe the samples, by their names or their places."""
+    names, labels, is_attribute = view.variables, view.labels, headings.ATTRIBUTE_HEADING.fullmatch
+    found = [variable for variable in variables if is_attribute(names[variable])]
+    # AGE is also an analyte, advanced glycation end products, unless the likes of SEX stand beside it.
+    if "AGE" in names.values() and sum(name.isupper() for name in filter(is_attribute, names.values())) == 1:
+        found = [variable for variable in found if names[variable] != "AGE"]
+    reasons = dict.fromkeys(found, ATTRIBUTE) | {
+        variable: labels[variable] for variable in variables if variable in labels
+    }
+    for variable in variables if shared else ():
+        if why := shared.get(folded(names[variable])):
+            reasons[variable] = why
+    return reasons
 
 
-def _numbered(names: Sequence[str]) -> tuple[str, ...]:
-    """Names made distinct: the second "glucose" becomes "glucose (2)"."""
-    taken, counts, distinct = set(names), Counter[str](), []
-    for name in names:
-        counts[name] += 1
-        while counts[name] > 1 and f"{name} ({counts[name]})" in taken:
-            counts[name] += 1
-        distinct.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
-    return tuple(distinct)
+def _beside_lineages(view: View, variables: np.ndarray, samples: np.ndarray) -> list[int]:
+    """The variables before or after a run of lineages, as the metadata are in a bar plot's table."""
+    names = [view.variables[variable] for variable in variables.tolist()]
+    plain = (
+        [place for place, name in enumerate(names) if is_plain_lineage(name)] if has_lineages(names) else []
+    )
+    if not plain or len(plain) < min(_FEWEST_LINEAGES, len(names) / 2):
+        return []
+    inside, outside = names[plain[0] : plain[-1]], [*range(plain[0]), *range(plain[-1] + 1, len(names))]
+    others = [int(variables[place]) for place in outside if not _TAXON.fullmatch(names[place])]
+    if not others or not all(map(_TAXON.fullmatch, inside)):
+        return []
+    totals = row_totals(view.block(variables, samples[:_SURE_COUNTER])[0])
+    return [] if totals.min() >= 0.999 * totals.max() else others  # then they are parts of the same whole
+
+
+def _counters(view: View, variables: np.ndarray) -> list[int]:
+    """The variables that number the rows, in their order or in another. Ranks do too, but in every column."""
+    rows = len(view.ids)
+    if rows < _FEWEST_COUNTED:
+        return []
+    start = np.sort(view.block(variables, np.arange(_FEWEST_COUNTED))[0], axis=0)
+    suspects = variables[
+        (np.diff(start, axis=0) >= 1).all(axis=0) & (start[-1] - start[0] <= 2 * rows) & (start[0] % 1 == 0)
+    ]
+    values = view.block(suspects, np.arange(rows))[0]
+    steps, ordered = np.diff(values, axis=0), np.sort(values, axis=0)
+    counts = (np.diff(ordered, axis=0) == 1).all(axis=0) & np.isin(ordered[0], (0, 1))
+    if rows >= _SURE_COUNTER:  # it may start anywhere, and some rows may have been removed
+        counts |= ((steps >= 1) & (steps % 1 == 0)).all(axis=0) & (steps.mean(axis=0) <= 2)
+    elif 2 * math.factorial(rows) < 1e4 * len(variables):  # sparse counts could fall in some order by chance
+        counts &= (steps == 1).all(axis=0)
+    return suspects[counts].tolist() if 2 * counts.sum() <= len(variables) else []

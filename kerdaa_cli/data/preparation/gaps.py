@@ -14,10 +14,10 @@ _BOTH_KINDS = (
     "If they are below the detection limit, and so low, pass --missing half-min or zero. If they were not "
     "assayed, and so unknown, pass --missing unmeasured. Or choose drop-features or drop-samples."
 )
-# A panel that was not assayed has at least this many features. A drug and its few products can share their
-# gaps too, and a dilute sample or two lack many features, so those must be a large part of a table.
-_SMALL_PANEL, _PANEL, _FEW_SAMPLES = 5, 10, 2
-_LARGE_PART = 0.2
+# A panel that was not assayed has at least five features. A drug and its few products can share their gaps
+# too, and a few dilute or rich samples give many features one pattern, so those must be a large part.
+_SMALL_PANEL, _PANEL, _LARGE_PART = 5, 10, 0.2
+_STRAY_SAMPLES, _FEW_SAMPLES = 2, 4
 _BEYOND_CHANCE = 10  # times the number of features that would share one pattern by chance
 
 
@@ -100,10 +100,10 @@ def _panel(absent: np.ndarray) -> list[int]:
         if len(columns) < _SMALL_PANEL:
             break
         lacking = int(counts[columns[0]])
-        if min(lacking, samples - lacking) <= _FEW_SAMPLES:
-            least = _LARGE_PART * features
-        else:
-            least = min(_PANEL, _LARGE_PART * len(partial))
+        fewer = min(lacking, samples - lacking)
+        least = _LARGE_PART * (features if fewer <= _STRAY_SAMPLES else len(partial))
+        if fewer > _FEW_SAMPLES:
+            least = min(least, _PANEL)
         as_sparse = int((counts == lacking).sum())
         if len(columns) >= least and len(columns) * math.comb(samples, lacking) >= _BEYOND_CHANCE * as_sparse:
             return columns

@@ -3,18 +3,20 @@
 The work is done in one copy of the values, a block of rows at a time, so a large table is held only twice.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
+from kerdaa_cli.data.blocks import blocks, column_counts, extent, row_spans, row_totals
+from kerdaa_cli.data.limits import require_table
 from kerdaa_cli.data.preparation import gaps
 from kerdaa_cli.data.study import Dropped, Measured, Recipe, Table
 from kerdaa_cli.errors import InputError, listed
 
-_CLOSING = ("clr", "relative", "hellinger")
+CLOSING = ("clr", "relative", "hellinger")
 _ROUNDING = 1e-12
-_BLOCK_CELLS = 2**18
 _CHECK_IT = "A constant table cannot be tested. Check the file, and its transform."
 
 
@@ -39,29 +41,24 @@ class _Work:
         # Each block moves towards the start of the same memory, onto cells that have been moved already.
         samples = len(self.values)
         narrow = self.values.reshape(-1)[: samples * len(self.kept)].reshape(samples, -1)
-        for source, target in zip(blocks(self.values), blocks(narrow, self.values), strict=True):
-            target[:] = source.compress(wanted, axis=1)
+        for span in row_spans(*self.values.shape):
+            narrow[span] = self.values[span].compress(wanted, axis=1)
         self.values = narrow
 
     def of_kept(self, mask: np.ndarray) -> np.ndarray:
         return mask if mask.shape[1] == len(self.kept) else mask.take(self.kept, axis=1)
 
 
-def blocks(values: np.ndarray, like: np.ndarray | None = None) -> Iterator[np.ndarray]:
-    """Views of a few rows at a time, as many as suit the width of `like`."""
-    step = max(1, _BLOCK_CELLS // max(1, (values if like is None else like).shape[1]))
-    return (values[start : start + step] for start in range(0, len(values), step))
-
-
 def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
     """Fill missing cells, drop rare and constant features, and apply the transform, in that order."""
     if recipe.metric == "precomputed":
         return _distances(read, recipe)
+    require_table(read.source.name, read.values.shape, 10 if read.absent is None else 13)
     work = _Work(read, read.values.astype(float, order="C"), np.arange(len(read.features)))
     absent, unknown = read.absent, recipe.missing in ("unmeasured", "shown")
     below = gaps.fill(work.values, read, recipe.missing)
     missing = np.zeros(len(read.features), int) if absent is None else absent.sum(axis=0)
-    zero = sum(np.count_nonzero(block == 0, axis=0) for block in blocks(read.values))
+    zero = column_counts(read.values, lambda block: block == 0)
     prevalence = (len(ids) - missing - zero) / np.maximum(len(ids) - missing if unknown else len(ids), 1)
 
     if absent is not None:
@@ -71,14 +68,17 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
     unmeasured = work.of_kept(absent) if absent is not None and unknown and missing[work.kept].any() else None
     _transform(work, unmeasured, recipe)
 
-    zeros = work.of_kept(read.values == 0)
+    zeros = np.zeros(work.values.shape, bool)
+    for span in row_spans(*read.values.shape) if zero.any() else ():
+        zeros[span] = work.of_kept(read.values[span] == 0)
     if absent is not None and not unknown:
         zeros |= work.of_kept(absent)
     gapped = missing if read.below is None else missing + read.below.sum(axis=0)
+    kept = work.kept.tolist()
     return Table(
         source=read.source,
         values=work.values,
-        features=tuple(read.features[column] for column in work.kept.tolist()),
+        features=tuple(map(read.features.__getitem__, kept)),
         metric=recipe.metric,
         transform=recipe.transform,
         transform_reason=recipe.reason,
@@ -88,6 +88,7 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
         depths=_depths(read, missing == 0 if unknown else None) if recipe.counts else None,
         filled_cells=int(missing[work.kept].sum()) if recipe.missing in ("zero", "half-min") else 0,
         dropped_features=(*read.dropped, *work.dropped),
+        feature_ids=tuple(map(read.feature_ids.__getitem__, kept)),
         name=recipe.name,
         named=recipe.named,
         unmeasured=unmeasured,
@@ -118,32 +119,37 @@ def _distances(read: Measured, recipe: Recipe) -> Table:
 
 
 def _depths(read: Measured, comparable: np.ndarray | None) -> np.ndarray:
-    counted = True if comparable is None or not comparable.any() else comparable
-    return np.concatenate(
-        [np.nansum(block, axis=1, dtype=float, where=counted) for block in blocks(read.values)]
-    )
+    return row_totals(read.values, True if comparable is None or not comparable.any() else comparable)
 
 
 def _filter(work: _Work, prevalence: np.ndarray, ids: Sequence[str], recipe: Recipe) -> None:
     """Drop rare and constant features, and refuse what the transform or the metric cannot take."""
-    closing, euclidean = recipe.transform in _CLOSING, recipe.metric == "euclidean"
-    if closing or recipe.transform == "log" or not euclidean:
+    closing, euclidean = recipe.transform in CLOSING, recipe.metric == "euclidean"
+    if closing or recipe.transform == "log" or not euclidean or recipe.min_abundance:
         _refuse_negatives(work, ids, recipe)
+    if recipe.min_abundance:
+        work.keep(
+            _mean_shares(work) >= recipe.min_abundance - _ROUNDING,
+            f"under {recipe.min_abundance:.4g} of a sample's total on average",
+            "Lower the least abundance.",
+        )
     if recipe.min_prevalence:
         work.keep(
             prevalence[work.kept] >= recipe.min_prevalence - _ROUNDING,
             f"non-zero in under {recipe.min_prevalence:.4g} of the samples",
-            "Lower --min-prevalence.",
+            "Lower the least prevalence.",
         )
-    low, high = _range(work.values)
+    low, high = extent(work.values)
     if (low == high).all():
         raise _constant(work.read, "every sample has the same values")
     if closing or not euclidean:
         totals = _totals(work, ids, recipe)
     if closing and euclidean:
         # Judged on shares, so that the counts and the proportions of one table lose the same features.
-        parts = zip(blocks(work.values), blocks(totals, work.values), strict=True)
-        low, high = _range(np.vstack([_range(block / total) for block, total in parts]))
+        low, high = np.full((2, len(work.kept)), np.nan)
+        for span in row_spans(*work.values.shape):
+            lowest, highest = extent(work.values[span] / totals[span])
+            low, high = np.fmin(low, lowest), np.fmax(high, highest)
     # Under another metric, any feature that is present counts in the denominator.
     work.keep(_spread(low, high) if euclidean else high > 0, "constant", _CHECK_IT)
     if closing:
@@ -153,7 +159,8 @@ def _filter(work: _Work, prevalence: np.ndarray, ids: Sequence[str], recipe: Rec
 def _transform(work: _Work, unmeasured: np.ndarray | None, recipe: Recipe) -> None:
     values = work.values
     _TRANSFORMS[recipe.transform](values)
-    low, high = _range(values)
+    if recipe.transform != "none" or recipe.metric == "jaccard":
+        low, high = extent(values)
     if recipe.metric == "jaccard" and (low > 0).all():
         raise _constant(
             work.read, "the same features are present in every sample, and jaccard sees nothing else"
@@ -168,7 +175,16 @@ def _constant(read: Measured, how: str) -> InputError:
     return InputError(f"{read.source.name} is constant: {how}.", _CHECK_IT)
 
 
+def _mean_shares(work: _Work) -> np.ndarray:
+    totals = row_totals(work.values)
+    weights = np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 0)
+    shares = sum(weights[span] @ np.nan_to_num(work.values[span]) for span in row_spans(*work.values.shape))
+    return shares / column_counts(work.values, np.isfinite)
+
+
 def _needs(recipe: Recipe) -> str:
+    if recipe.metric == "euclidean" and recipe.transform not in (*CLOSING, "log"):
+        return "a filter on abundance"
     return (
         f"the {recipe.transform} transform" if recipe.metric == "euclidean" else f"the {recipe.metric} metric"
     )
@@ -202,7 +218,7 @@ def _totals(work: _Work, ids: Sequence[str], recipe: Recipe) -> np.ndarray:
         raise InputError(
             f"{name}: every feature in use is zero in sample {listed(empty)}, "
             f"so {_needs(recipe)} is undefined there.",
-            "Leave such samples out with --where, or remove them from the table or the metadata"
+            "Leave such samples out with --x-exclude or --y-exclude"
             + (", or lower --min-prevalence." if recipe.min_prevalence else "."),
         )
     return totals
@@ -212,10 +228,6 @@ def _common(values: np.ndarray) -> np.ndarray | bool:
     """The features that every sample has. A whole that held others too would carry their gaps into all."""
     complete = ~np.isnan(values.sum(axis=0))
     return True if complete.all() else complete
-
-
-def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
 
 
 def _spread(low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -232,7 +244,7 @@ def _clr(shares: np.ndarray) -> None:
 
 
 def _log(values: np.ndarray) -> None:
-    floors = np.fmin.reduce([gaps.half_smallest(block) for block in blocks(values)])
+    floors = reduce(np.fmin, map(gaps.half_smallest, blocks(values)))
     _scale(np.log(np.maximum(values, floors, out=values), out=values))
 
 
@@ -240,7 +252,7 @@ def _scale(values: np.ndarray) -> None:
     measured = True if _common(values) is True else ~np.isnan(values)
     values -= values.mean(axis=0, where=measured)
     # Dividing by the range first keeps the squares of tiny values from vanishing.
-    low, high = _range(values)
+    low, high = extent(values)
     values /= np.where(high > low, high - low, 1)
     squares = sum(np.nansum(block * block, axis=0) for block in blocks(values))
     counts = len(values) if measured is True else np.sum(measured, axis=0)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 
-from kerdaa_cli.data.formats.cells import composed, folded
+from kerdaa_cli.data.formats.cells import NUMBER, composed, folded
 from kerdaa_cli.data.formats.sheet import counting
-from kerdaa_cli.data.layouts import qiime
 from kerdaa_cli.data.samples.join import Part
+from kerdaa_cli.data.tools import qiime
 from kerdaa_cli.errors import InputError, listed
 
 
@@ -32,6 +33,14 @@ class Column:
 
     def __str__(self) -> str:
         return self.name if self.name == self.origin else f'{self.origin}: column "{self.name}"'
+
+    @cached_property
+    def plain(self) -> np.ndarray | None:
+        """The cells' values if all are plain finite numbers or empty, which need no closer look."""
+        if not all(NUMBER.fullmatch(cell) for cell in self.cells if cell):
+            return None
+        values = np.array([float(cell or 0) for cell in self.cells])
+        return values if np.isfinite(values).all() else None
 
     def at(self, rows: np.ndarray) -> list[str]:
         return [self.cells[row] for row in rows.tolist()]

@@ -11,7 +11,8 @@ import numpy as np
 
 from kerdaa_cli.data.formats.cells import BELOW, LOCAL, WORD
 from kerdaa_cli.data.layouts.headings import TOTAL_HEADING
-from kerdaa_cli.data.layouts.orientation import SHADOWED, UNLIKELY, View, with_first_column
+from kerdaa_cli.data.layouts.orientation import SHADOWED, UNLIKELY, with_first_column
+from kerdaa_cli.data.layouts.view import View
 from kerdaa_cli.data.study import Dropped
 from kerdaa_cli.errors import InputError, listed
 

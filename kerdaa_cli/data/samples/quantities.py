@@ -95,7 +95,7 @@ def quantities(cells: Sequence[str], place: Callable[[int], str]) -> np.ndarray:
 
 def _split(cell: str) -> tuple[str, str] | None:
     """A quantity's number and unit."""
-    if read_cell(cell)[1] in NUMBERS:
+    if read_cell(cell)[1] in NUMBERS and not cell.endswith("%"):
         return cell, ""
     match = _WITH_UNIT.fullmatch(cell)
     return (match[1], match[2]) if match and read_cell(match[1])[1] in NUMBERS else None

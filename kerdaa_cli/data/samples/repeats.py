@@ -28,7 +28,6 @@ def unit_columns(parts: Sequence[Part]) -> list[Column]:
     return [
         column_of(part, variable)
         for part in parts
-        if not part.view.sheet.positional or part.view.sheet.header[0] != "0"
         for variable, name in part.view.variables.items()
         if _HEADING.fullmatch(name)
     ]

@@ -137,6 +137,8 @@ def as_along(column: Column, rows: np.ndarray, ids: Sequence[str], order: Sequen
 
 
 def numbers_of(column: Column, rows: np.ndarray, ids: Sequence[str]) -> np.ndarray:
+    if column.plain is not None:
+        return column.plain[rows]
     return quantities(column.at(rows), lambda cell: f"{column}, sample {ids[rows[cell]]}")
 
 
@@ -162,6 +164,8 @@ def _is_numeric(column: Column, cells: Sequence[str]) -> bool:
     """Whether the cells are meant as quantities. Reading them then refuses any stray word."""
     if column.declared:
         return column.declared is Declared.NUMERIC
+    if column.plain is not None:
+        return not are_codes(cells)
     numbers = [cell for cell in cells if is_quantity(cell)]
     if 2 * len(numbers) < len(cells) or are_codes(numbers):
         return False

@@ -1,8 +1,13 @@
-"""QIIME 2's metadata, and the directives under its header."""
+"""QIIME 2: its artifacts, its tables as text, and its metadata with the directives under the header."""
 
+import re
 from collections.abc import Sequence
 
 from kerdaa_cli.data.formats.sheet import Sheet
+from kerdaa_cli.data.layouts.layout import Layout
+
+ARTIFACT_TABLES = re.compile(r"[^/]+/data/(feature-table\.biom|distance-matrix\.tsv|taxonomy\.tsv)")
+BIOM = Layout("BIOM", (r"#otu ?id",), keys=(r"#otu ?id",))
 
 _ID_HEADINGS = ("sample-id", "#sampleid", "#sample id")
 _INSDC_TERMS = ("not applicable", "missing", "not collected", "not provided", "restricted access")

@@ -1,4 +1,4 @@
-"""Feature sets, such as pathways or families of taxa."""
+"""Files and mappings that list sets of features."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from kerdaa_cli.data.formats.cells import MISSING_WORDS, as_text, composed, folded
-from kerdaa_cli.data.formats.containers import is_path, open_rows
+from kerdaa_cli.data.formats.paths import is_path
 from kerdaa_cli.data.layouts.headings import COUNTER_HEADING, FEATURE_HEADING, matching, pattern
-from kerdaa_cli.data.preparation.taxonomy import RANKS
+from kerdaa_cli.data.layouts.opening import open_rows
+from kerdaa_cli.data.naming.lineages import RANKS
 from kerdaa_cli.errors import InputError, listed
 
 _SET_HEADING = pattern(

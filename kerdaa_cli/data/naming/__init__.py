@@ -1,0 +1,1 @@
+"""What is known about the features: their names, lineages and sets."""
