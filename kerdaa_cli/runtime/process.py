@@ -1,6 +1,7 @@
 """Settings for a process that is kerdaa's own: the command line or a local worker, never a Python caller."""
 
 import ctypes
+import os
 import platform
 
 from kerdaa_cli.runtime.blas import HOLD
@@ -14,6 +15,8 @@ KEPT_BLOCK = 32 << 20  # the most that glibc allows
 
 def own_process() -> None:
     """Call this before NumPy loads, so that its BLAS starts none of the threads that it would never use."""
+    # Arrow's own allocator reserves a gigabyte of addresses, which `ulimit -v` counts.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     THREADS.set(default_threads())
     HOLD.take(granted_cores())
     if platform.libc_ver()[0] == "glibc":

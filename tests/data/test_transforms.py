@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import rankdata, zscore
 
+import kerdaa_cli as kerdaa
 from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 from tests.data import writers
@@ -172,3 +173,17 @@ def test_lineages_beside_the_features(load, save, counts):
     expected = summed(counts.set_axis(LINEAGES, axis=1), 2)
     for contents in (writers.biom_json(counts, taxa), counts.T.join(ranks).rename_axis("ASV")):
         assert np.array_equal(load(x=save(contents), rank="phylum", x_transform="none").x.values, expected)
+
+
+@pytest.mark.parametrize("unit", [1e90, 1e-100])
+def test_extreme_units_change_no_p_value(unit):
+    x, y = np.random.default_rng(0).normal(size=(2, 20, 3))
+    distances = np.abs(x[:, None] - x).sum(axis=2)
+    for option, values in (("x", x), ("x_distances", distances)):
+        plain, extreme = (
+            kerdaa.independence(**{option: values * factor}, y=x + y, x_transform="none", permutations=99)
+            for factor in (1, unit)
+        )
+        assert [row["statistic"] for row in extreme.results] == pytest.approx(
+            [row["statistic"] for row in plain.results]
+        )

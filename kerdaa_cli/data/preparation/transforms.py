@@ -17,6 +17,7 @@ from kerdaa_cli.errors import InputError, listed
 
 CLOSING = ("clr", "relative", "hellinger")
 _ROUNDING = 1e-12
+_EXTREME = 1e30  # the statistics take fourth powers, and products of those
 _CHECK_IT = "A constant table cannot be tested. Check the file, and its transform."
 
 
@@ -67,6 +68,7 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
     _filter(work, prevalence, ids, recipe)
     unmeasured = work.of_kept(absent) if absent is not None and unknown and missing[work.kept].any() else None
     _transform(work, unmeasured, recipe)
+    reason = _in_range(work.values, recipe.reason) if recipe.transform == "none" else recipe.reason
 
     zeros = np.zeros(work.values.shape, bool)
     for span in row_spans(*read.values.shape) if zero.any() else ():
@@ -81,7 +83,7 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
         features=tuple(map(read.features.__getitem__, kept)),
         metric=recipe.metric,
         transform=recipe.transform,
-        transform_reason=recipe.reason,
+        transform_reason=reason,
         prevalence=prevalence[work.kept],
         zeros=zeros,
         zero_share=int(np.sum(zero)) / read.values.size,
@@ -103,19 +105,33 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
 def _distances(read: Measured, recipe: Recipe) -> Table:
     if not read.values.any():
         raise _constant(read, "every distance is zero")
+    values = read.values if _is_in_range(read.values) else read.values.copy()
     return Table(
         read.source,
-        read.values,
+        values,
         (),
         recipe.metric,
         recipe.transform,
-        recipe.reason,
+        _in_range(values, recipe.reason),
         np.empty(0),
         name=recipe.name,
         named=recipe.named,
         read=read,
         recipe=recipe,
     )
+
+
+def _is_in_range(values: np.ndarray) -> bool:
+    return bool(1 / _EXTREME < max(values.max(), -values.min()) < _EXTREME)
+
+
+def _in_range(values: np.ndarray, reason: str) -> str:
+    """Change the unit of extreme values in place, which changes no p-value. Returns the reason, with that."""
+    if _is_in_range(values):
+        return reason
+    unit = 10.0 ** round(np.log10(np.abs(values).max()))
+    values /= unit
+    return f"{reason}; in units of {unit:.0e}"
 
 
 def _depths(read: Measured, comparable: np.ndarray | None) -> np.ndarray:
