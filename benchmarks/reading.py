@@ -1,13 +1,14 @@
-"""Time to read a 250 × 12,000 TSV beside `pandas.read_csv`, and how time and memory grow with the table.
+"""Time to read a table beside `pandas.read_csv`, and the memory that loading a cohort takes.
 
-Run as `python -m benchmarks.reading`. Times are CPU seconds, the best of five. kerdaa's include the
-checksum, the choice of layout and orientation, and the check of every cell, which pandas does not do.
+Run as `python -m benchmarks.reading`. Times are seconds, the best of seven. kerdaa's include the checksum,
+the choice of layout and orientation, and the check of every cell, which pandas does not do.
 """
 
+import subprocess
+import sys
 import tempfile
 import time
 import timeit
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,48 +20,73 @@ from kerdaa_cli.data.frames import read_table
 from kerdaa_cli.data.inputs import PairedInputs
 from kerdaa_cli.data.load import load_study
 
-SAMPLES, FEATURES = 250, 12_000
-ORIENTATIONS = ("rows", "columns")
+KINDS = ("counts", "intensities")
+TIMED = ((250, 12_000), (2_000, 12_000))
+COHORTS = ((5_000, 12_000), (10_000, 2_500))
+PEAK = """
+import resource, sys
+import kerdaa_cli as kerdaa
+kerdaa.inspect(x=[[1, 2], [3, 5]])
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+kerdaa.inspect(x=sys.argv[1])
+print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before))
+"""
 
 
-def write(path: Path, kind: str, features: int, samples_in: str) -> Path:
+def write(path: Path, kind: str, shape: tuple[int, int], samples_in: str = "rows") -> Path:
+    """A row at a time, so that this process stays smaller than those that it measures."""
     rng = np.random.default_rng(0)
-    shape = (SAMPLES, features)
-    values = rng.poisson(rng.lognormal(1, 2, shape)) * (rng.random(shape) < 0.4)
-    if kind == "intensities":
-        values = rng.lognormal(5, 2, shape).round(4)
-    frame = pd.DataFrame(values, [f"S{i}" for i in range(SAMPLES)], [f"F{i}" for i in range(features)])
-    frame = frame.rename_axis(index="sample_id", columns="feature")
-    (frame if samples_in == "rows" else frame.T).to_csv(path, sep="\t")
+    names = [
+        [f"{letter}{number}" for number in range(size)] for letter, size in zip("SF", shape, strict=True)
+    ]
+    corner, (rows, columns) = ("sample_id", names) if samples_in == "rows" else ("feature", names[::-1])
+    with path.open("w") as file:
+        print(corner, *columns, sep=",", file=file)
+        for name in rows:
+            values = rng.lognormal(5, 2, len(columns)).round(4)
+            if kind == "counts":
+                values = rng.poisson(values / 50) * (rng.random(len(columns)) < 0.4)
+            print(name, ",".join(map(str, values.tolist())), sep=",", file=file)
     return path
 
 
 def seconds(job: Callable[[], object], number: int = 1) -> float:
-    return min(timeit.repeat(job, timer=time.process_time, repeat=5, number=number)) / number
+    return min(timeit.repeat(job, timer=time.perf_counter, repeat=7, number=number)) / number
 
 
-def peak_bytes(job: Callable[[], object]) -> int:
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def with_pandas(path: Path, samples_in: str) -> np.ndarray:
+    frame = pd.read_csv(path, index_col=0)
+    return (frame if samples_in == "rows" else frame.T).to_numpy(float)
+
+
+def memory(path: Path) -> None:
+    print("cells        samples  features  peak over the array's size")
+    for kind in KINDS:
+        for shape in COHORTS:
+            peak = int(subprocess.check_output([sys.executable, "-c", PEAK, write(path, kind, shape)]))
+            print(f"{kind:12} {shape[0]:7,} {shape[1]:9,} {peak / (8 * shape[0] * shape[1]):5.1f}×")
+
+
+def speed(path: Path) -> None:
+    print(f"cells        samples  in       kerdaa  pandas {pd.__version__}")
+    for shape in TIMED:
+        for kind in KINDS:
+            for samples_in in ("rows", "columns"):
+                write(path, kind, shape, samples_in)
+                ours, theirs = (
+                    seconds(partial(read_table, path)),
+                    seconds(partial(with_pandas, path, samples_in)),
+                )
+                print(f"{kind:12} {shape[0]:7,}  {samples_in:7} {ours:7.2f} {theirs:7.2f}")
+    plain = seconds(partial(read_table, write(path, "intensities", TIMED[0])))
+    path.write_text(path.read_text().replace(",", ";").replace(".", ","))
+    print(f"semicolons and decimal commas: {seconds(partial(read_table, path)) / plain:.1f}× the time")
 
 
 def main() -> None:
-    print(f"pandas {pd.__version__}; growth is from a tenth of the features")
-    print("cells        samples in  kerdaa  pandas  speed-up  time growth  memory growth")
     with tempfile.TemporaryDirectory() as folder:
-        for kind in ("counts", "intensities"):
-            for samples_in in ORIENTATIONS:
-                large = write(Path(folder, "large.tsv"), kind, FEATURES, samples_in)
-                small = write(Path(folder, "small.tsv"), kind, FEATURES // 10, samples_in)
-                whole, tenth = partial(read_table, large), partial(read_table, small)
-                ours, theirs = seconds(whole), seconds(partial(pd.read_csv, large, sep="\t", index_col=0))
-                print(
-                    f"{kind:12} {samples_in:10} {ours:7.3f} {theirs:7.3f} {theirs / ours:8.1f}×"
-                    f" {ours / seconds(tenth):11.1f}× {peak_bytes(whole) / peak_bytes(tenth):13.1f}×"
-                )
+        memory(Path(folder, "table.csv"))
+        speed(Path(folder, "table.csv"))
     x, y = np.random.default_rng(0).normal(size=(2, 200, 100))
     inputs = PairedInputs(x=x, y=y, group=np.arange(200) % 2, x_transform="none", y_transform="none")
     print(f"two 200 × 100 arrays and a group: {1000 * seconds(partial(load_study, inputs), 200):.2f} ms")

@@ -71,7 +71,7 @@ def gather(inputs: Inputs) -> Gathered:
     roles = _roles(samples, found.columns, inputs.levels)
     incomplete = _drop_incomplete(samples, roles)
 
-    units = unit_columns(found.holders)
+    units = unit_columns(found.holders, found.metadata)
     if roles.subject and inputs.independent and not any(map(is_cluster, units)):
         raise InputError("--subject and --independent contradict each other.", "Pass one of them.")
     rulings = _rulings(found, roles, units)

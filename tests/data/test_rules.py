@@ -55,9 +55,10 @@ def test_a_dose_stays_out_where_two_groups_share_it(load):
         READS.assign(probiotic=np.where(ARM == "a", READS["taxon0"] + 1, 0)),
         (READS > 20).astype(int).assign(marker=(ARM == "a").astype(int)),
         AMOUNTS.rank(),
+        READS.rename(columns={"taxon0": "TANK"}),
         LINEAGES.assign(Unassigned=READS["taxon1"] + 1, Other=READS["taxon2"] + 1),
     ],
-    ids=["drug", "drug with gaps", "taxon of one group", "presences", "ranks", "unassigned"],
+    ids=["drug", "drug with gaps", "taxon of one group", "presences", "ranks", "a gene", "unassigned"],
 )
 def test_real_features_stay(load, table):
     assert load(x=table, group=ARM, missing="half-min").x.features == tuple(table.columns)
@@ -117,6 +118,11 @@ def test_summaries_of_the_other_rows_are_no_samples(load, save, across):
     study = load(x=save(table.T.rename_axis("taxon") if across else table))
     assert (study.ids, study.x.transform) == (tuple(IDS), "clr")
     assert reasons(study.dropped)["Mittel"] == "the mean of the other rows"
+
+
+def test_a_sparse_sample_is_no_summary(load):
+    shares = pd.DataFrame(RNG.dirichlet(np.full(200, 0.5), N), IDS).add_prefix("taxon")
+    assert load(x=with_rows(shares, last=pd.Series(np.eye(200)[0], shares.columns))).dropped == ()
 
 
 def changed(table, value, cells=3):

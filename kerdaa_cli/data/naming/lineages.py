@@ -13,7 +13,8 @@ _PREFIX = re.compile(r"([a-z]{1,2})__")
 # Stricter than a separator: the names of lipids and of ambiguous peaks have those too.
 _PLAIN_LINEAGE = re.compile(
     r"[pcofgs]__|(d|s?k)__[^;|]*[;|] ?[kp]__|(\w+__)?(Bacteria|Archaea|Eukaryota|Fungi|cellular organisms)"
-    r"(\(\d+\))?[;|]"
+    r"(\(\d+\))?[;|]",
+    re.IGNORECASE,
 )
 # The codes of nomenclature give these ranks their endings, which show whether places are ranks.
 _ENDINGS = {"ales": RANKS.index("order"), "aceae": RANKS.index("family")}

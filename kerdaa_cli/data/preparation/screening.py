@@ -36,7 +36,9 @@ def without_group_labels(table: Measured, groups: Mapping[str, Sequence[str]]) -
                 break
             restating &= (values[span] == levels[codes[span]]).all(axis=0)
         if restating.any() and not _could_be_chance(table, sizes):
-            table = _without(table, restating, f"constant within each level of {name}")
+            same = (levels == levels[0]).all(axis=0)
+            reason = "constant" if same[restating].all() else f"constant within each level of {name}"
+            table = _without(table, restating, reason)
     return table
 
 

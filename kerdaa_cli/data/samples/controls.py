@@ -179,6 +179,12 @@ def _summaries(view: View) -> dict[int, str]:
     return {}
 
 
+def _is_near(values: np.ndarray, statistic: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """To within rounding. In a sparse feature, a sample's zero must not pass for a small mean."""
+    tolerance = np.minimum(_ROUNDING * spread, np.abs(statistic) / 4) + 1e-6 * spread
+    return np.abs(values - statistic) <= tolerance
+
+
 def _statistics(values: np.ndarray, run: range) -> dict[int, str]:
     """The rows of the run that are statistics of the rows outside it. A mean, sum or spread must be one."""
     rest = np.delete(values, run, axis=0)
@@ -195,7 +201,7 @@ def _statistics(values: np.ndarray, run: range) -> dict[int, str]:
             row: f"the {name} of the other rows"
             for name, statistic in statistics
             for row in run
-            if np.mean(np.abs(values[row, varied] - statistic) <= _ROUNDING * spread) >= 0.9
+            if np.mean(_is_near(values[row, varied], statistic, spread)) >= 0.9
         }
 
     orders = zip(("minimum", "median", "maximum"), np.nanquantile(rest, (0, 0.5, 1), axis=0), strict=True)

@@ -23,14 +23,25 @@ _MOST_KINDS = 3
 _NO_UNIT = {"yes", "no", "true", "false", "not applicable", "not collected", "not provided", "missing"}
 
 
-def unit_columns(parts: Sequence[Part]) -> list[Column]:
+def unit_columns(parts: Sequence[Part], metadata: Part | None) -> list[Column]:
     """The columns whose names say that they identify subjects, or clusters of them."""
-    return [
-        column_of(part, variable)
+    found = [
+        (part, column_of(part, variable))
         for part in parts
         for variable, name in part.view.variables.items()
         if _HEADING.fullmatch(name)
     ]
+    # Among features, TANK may be the gene.
+    return [
+        column
+        for part, column in found
+        if part is metadata or not is_cluster(column) or column.plain is None or _numbers_clusters(column)
+    ]
+
+
+def _numbers_clusters(column: Column) -> bool:
+    cells = list(filter(None, column.cells))
+    return bool(cells) and not column.name.isupper() and all(map(str.isdecimal, cells))
 
 
 def is_cluster(column: Column) -> bool:

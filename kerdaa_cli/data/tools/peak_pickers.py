@@ -103,7 +103,7 @@ XCMS = Layout(
 )
 MS_DIAL = Layout(
     "MS-DIAL",
-    ("alignment id", r"average rt ?\(min\)", "metabolite name"),
+    (r"average rt ?\(min\)", "metabolite name"),
     keys=("alignment id",),
     names=("metabolite name",),
     holds=Holds.AMOUNTS,
