@@ -97,8 +97,8 @@ def test_bulk_reading_equals_reading_each_cell(odd, width, usual, joiner, mark, 
     )
     lines = [line_of(0, row, joiner) for row in cells]
     with patch.object(numerals, "_SMALL_BYTES", 0):
-        values, kinds = numerals.read_rows(lines, joiner, mark)
-    expected = [part.ravel() for part in numerals.read_rows(lines, joiner, mark)]
+        values, kinds = numerals.read_rows(lines, joiner, mark, "x")
+    expected = [part.ravel() for part in numerals.read_rows(lines, joiner, mark, "x")]
     np.testing.assert_array_equal(values.ravel(), expected[0])
     np.testing.assert_array_equal(kinds.ravel(), expected[1])
 

@@ -71,7 +71,7 @@ def from_rows(header: list[str], body: Sequence[Line], joiner: str, source: Sour
         len(rows),
         column,
         lambda position: cells_of(rows[position].text, joiner),
-        partial(read_rows, rows, joiner, mark),
+        partial(read_rows, rows, joiner, mark, source.name),
         # Where semicolons part the cells, a point is as likely to group digits.
         doubt_points=joiner == ";" and not mark and any("." in row.text for row in rows),
     )

@@ -18,10 +18,12 @@ from kerdaa_cli.data.formats.cells import (
     read_cells,
 )
 from kerdaa_cli.data.formats.lines import Line, cell_of, cells_of
-from kerdaa_cli.runtime.work import run, spans
+from kerdaa_cli.data.limits import require_room
+from kerdaa_cli.runtime.work import THREADS, run, spans
 
 _SMALL_BYTES = 400_000  # which Python reads in the time that Arrow takes to load
-_BLOCK_CELLS = 100_000
+_BLOCK_CELLS = 400_000
+_BLOCK_BYTES = 80 * _BLOCK_CELLS  # on each thread: a few copies of its text, and its numbers
 EDGE = 100  # columns on either side, where tools put those of text
 _PROBED_CELLS = 1000
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -51,7 +53,9 @@ def settled_mark(rows: Sequence[Line], joiner: str) -> str | None:
     return next(iter(columns)) if len(columns) == 1 and columns.total() >= 3 else None
 
 
-def read_rows(rows: Sequence[Line], joiner: str, mark: str | None) -> tuple[np.ndarray, np.ndarray]:
+def read_rows(
+    rows: Sequence[Line], joiner: str, mark: str | None, name: str
+) -> tuple[np.ndarray, np.ndarray]:
     """The values and the kinds of rows of one width. A number is plain if it has the decimal `mark`."""
     width, comma = rows[0].width, mark == ","
 
@@ -62,6 +66,10 @@ def read_rows(rows: Sequence[Line], joiner: str, mark: str | None) -> tuple[np.n
         values, kinds = read([cell for row in rows for cell in cells_of(row.text, joiner)])
         return values.reshape(-1, width), kinds.reshape(-1, width)
 
+    blocks = spans(len(rows), _BLOCK_CELLS // width)
+    require_room(
+        9 * len(rows) * width + min(THREADS.get(), len(blocks)) * _BLOCK_BYTES, f"{name}: reading its numbers"
+    )
     values, kinds = np.empty((len(rows), width)), np.zeros((len(rows), width), np.uint8)
     first, last = _numeric_span(rows, joiner)
 
@@ -83,7 +91,7 @@ def read_rows(rows: Sequence[Line], joiner: str, mark: str | None) -> tuple[np.n
         values[block, first:last] = numbers.reshape(shape)
 
     with arrow():
-        list(run(read_block, spans(len(rows), _BLOCK_CELLS // width)))
+        list(run(read_block, blocks))
     return values, kinds
 
 

@@ -41,7 +41,6 @@ class Sheet:
     @cached_property
     def parsed(self) -> tuple[np.ndarray, np.ndarray]:
         """Every cell's value and kind, as `read_cells` gives them."""
-        require_table(self.source.name, (self.height, len(self.header)), 9)
         return self.parse()
 
 
@@ -97,6 +96,7 @@ def from_frame(frame: Any, source: Source) -> Sheet:
         return [as_text(cell) for cell in (frame.index[position], *frame.iloc[position].tolist())]
 
     def parse() -> tuple[np.ndarray, np.ndarray]:
+        require_table(source.name, frame.shape, 9)
         values, kinds = np.empty((height, width + 1)), np.zeros((height, width + 1), np.uint8)
         columns = np.flatnonzero(numeric)
         for span in spans(len(columns), _COPIED_CELLS // max(1, height)):

@@ -95,7 +95,8 @@ def choose(inputs: Sequence[Sequence[View]]) -> list[View]:
             raise InputError(
                 f"{' and '.join(flipped)}: the samples could be in the rows or in the columns, "
                 "as the names of both match.",
-                'Head the first column "sample_id" if it holds samples, or "feature" if it holds features.',
+                "Pass --x-samples-in or --y-samples-in, with rows or columns. In a sample sheet, "
+                "head the IDs sample_id.",
             )
     return [_settled(view, [other for other in views if other is not view]) for view in views]
 
