@@ -1,7 +1,7 @@
 """Time to read a table beside `pandas.read_csv`, and the memory that loading a cohort takes.
 
-Run as `python -m benchmarks.reading`. Times are seconds, the best of seven. kerdaa's include the checksum,
-the choice of layout and orientation, and the check of every cell, which pandas does not do.
+Run as `python -m benchmarks.reading`. Times are CPU seconds, the best of five. kerdaa's include the
+checksum, the choice of layout and orientation, and the check of every cell, which pandas does not do.
 """
 
 import subprocess
@@ -51,7 +51,7 @@ def write(path: Path, kind: str, shape: tuple[int, int], samples_in: str = "rows
 
 
 def seconds(job: Callable[[], object], number: int = 1) -> float:
-    return min(timeit.repeat(job, timer=time.perf_counter, repeat=7, number=number)) / number
+    return min(timeit.repeat(job, timer=time.process_time, repeat=5, number=number)) / number
 
 
 def with_pandas(path: Path, samples_in: str) -> np.ndarray:

@@ -11,8 +11,9 @@ import numpy as np
 from kerdaa_cli.data.gather import Gathered, gather
 from kerdaa_cli.data.inputs import Inputs
 from kerdaa_cli.data.naming.taxonomy import at_rank, require_ranked
-from kerdaa_cli.data.preparation import auto, gaps, screening
-from kerdaa_cli.data.preparation.transforms import CLOSING, prepare
+from kerdaa_cli.data.preparation import auto, missing_cells, screening
+from kerdaa_cli.data.preparation.formulas import CLOSING
+from kerdaa_cli.data.preparation.transforms import prepare
 from kerdaa_cli.data.samples.filters import Samples
 from kerdaa_cli.data.samples.repeats import objections, refuse_unknown_subjects
 from kerdaa_cli.data.samples.roles import (
@@ -74,7 +75,7 @@ def assemble(origin: Origin, samples: Samples) -> Study:
             recipes[side] = auto.settled(asked, table, origin.composition)
         if table.features and asked.transform == "auto":
             stop(auto.doubt(table, recipes[side], origin.composition, side))
-        if objection := gaps.objection(table, samples.used(), recipes[side].missing):
+        if objection := missing_cells.objection(table, samples.used(), recipes[side].missing):
             stop(objection)
             recipes[side] = replace(recipes[side], missing="shown")
     tables = _drop_samples_with_gaps(samples, tables, recipes)
@@ -139,9 +140,9 @@ def _drop_samples_with_gaps(
 ) -> dict[str, Measured]:
     before = samples.rows
     for side, table in tables.items():
-        if (lost := gaps.lost_samples(table, recipes[side].missing)).any():
+        if (lost := missing_cells.lost_samples(table, recipes[side].missing)).any():
             reason = f"missing cells in {table.source.name}"
-            samples.drop(lost[np.isin(before, samples.rows)], reason, gaps.CHOOSE_ANOTHER)
+            samples.drop(lost[np.isin(before, samples.rows)], reason, missing_cells.CHOOSE_ANOTHER)
     return {side: table.take(np.searchsorted(before, samples.rows)) for side, table in tables.items()}
 
 

@@ -98,3 +98,14 @@ def test_counts_and_shares_agree(studies, name, rank):
     shares, counts = public(studies, name, **options), public(studies, name, "genera.counts.tsv", **options)
     assert shares.x.features == counts.x.features
     np.testing.assert_allclose(shares.x.values, counts.x.values, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name", ["HE_INFANTS_MFGM_2019", "KIM_ADENOMAS_2020", "KOSTIC_INFANTS_DIABETES_2015", "SINHA_CRC_2016"]
+)
+def test_public_studies_lose_nothing_to_the_rules(studies, name):
+    alone = load_study(
+        PairedInputs(studies / name / "genera.tsv", studies / name / "mtb.tsv", missing="half-min")
+    )
+    for study in (alone, public(studies, name, subject="Subject", missing="half-min")):
+        assert study.dropped == study.x.read.dropped == study.y.read.dropped == ()

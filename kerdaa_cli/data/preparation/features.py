@@ -1,6 +1,5 @@
 """Which variables of a table are features, by their names, their places and their text."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,29 +7,29 @@ from itertools import compress
 
 import numpy as np
 
-from kerdaa_cli.data.blocks import is_fraction, row_totals
+from kerdaa_cli.data.blocks import is_fraction
 from kerdaa_cli.data.formats.cells import LOCAL, WORD, folded
 from kerdaa_cli.data.layouts import headings
 from kerdaa_cli.data.layouts.layout import ATTRIBUTE
 from kerdaa_cli.data.layouts.view import View
 from kerdaa_cli.data.limits import require_shape
 from kerdaa_cli.data.naming.annotations import Annotated, distinct_names
-from kerdaa_cli.data.naming.lineages import has_lineages, is_plain_lineage
 from kerdaa_cli.data.preparation.numbers import numbers
+from kerdaa_cli.data.preparation.placement import beside_lineages, counters
 from kerdaa_cli.data.study import Dropped, Holds, Measured
 from kerdaa_cli.data.tools import known
 from kerdaa_cli.errors import InputError, listed
 
 NAMED = "a sample column"  # that the user named, so that its absence from the features needs no account
 _TEXT, _EMPTY = "text", "empty"
+_BY_NAME = {
+    "a total": headings.TOTAL_HEADING.pattern,
+    "a sample ID": headings.SAMPLE_HEADING.pattern,
+    "unassigned reads": known.UNASSIGNED,
+}
+_STRATUM, _INDEX = "one taxon's part of a total", "the index"
 # A measurement with a unit or a bound is a faulty number, not a label.
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£] ?-?[\d.,]+|-?[\d.,]+( ?€| \S+)|-?\d+[.,]\d+\D+")
-_TAXON = headings.pattern(
-    r".*([;|]|__|unassigned|unclassified|unidentified|unknown).*|others?|bacteria|archaea"
-)
-_FEWEST_LINEAGES = 5
-_SURE_COUNTER = 20  # rows, in which no measurement rises by one at every step
-_FEWEST_COUNTED = 6
 
 
 @dataclass(frozen=True)
@@ -161,17 +160,9 @@ def _left_out(view: View, samples: np.ndarray, rulings: Rulings, mixed: bool) ->
         reasons |= dict.fromkeys(remaining()[worded].tolist(), _TEXT)
     if not mixed:
         leave_out(_attributes(view, remaining().tolist(), rulings.shared))
-        leave_out(dict.fromkeys(_beside_lineages(view, remaining(), samples), "no lineage, beside lineages"))
-        leave_out(dict.fromkeys(_counters(view, remaining()), "a row counter"))
+        leave_out(dict.fromkeys(beside_lineages(view, remaining(), samples), "no lineage, beside lineages"))
+        leave_out(dict.fromkeys(counters(view, remaining()), "a row counter"))
     return reasons
-
-
-_BY_NAME = {
-    "a total": headings.TOTAL_HEADING.pattern,
-    "a sample ID": headings.SAMPLE_HEADING.pattern,
-    "unassigned reads": known.UNASSIGNED,
-}
-_STRATUM, _INDEX = "one taxon's part of a total", "the index"
 
 
 def _by_name(view: View, reserved: Mapping[str, str]) -> dict[int, str]:
@@ -225,38 +216,3 @@ def _attributes(view: View, variables: Sequence[int], shared: Mapping[str, str])
         if why := shared.get(folded(names[variable])):
             reasons[variable] = why
     return reasons
-
-
-def _beside_lineages(view: View, variables: np.ndarray, samples: np.ndarray) -> list[int]:
-    """The variables before or after a run of lineages, as the metadata are in a bar plot's table."""
-    names = [view.variables[variable] for variable in variables.tolist()]
-    plain = (
-        [place for place, name in enumerate(names) if is_plain_lineage(name)] if has_lineages(names) else []
-    )
-    if not plain or len(plain) < min(_FEWEST_LINEAGES, len(names) / 2):
-        return []
-    inside, outside = names[plain[0] : plain[-1]], [*range(plain[0]), *range(plain[-1] + 1, len(names))]
-    others = [int(variables[place]) for place in outside if not _TAXON.fullmatch(names[place])]
-    if not others or not all(map(_TAXON.fullmatch, inside)):
-        return []
-    totals = row_totals(view.block(variables, samples[:_SURE_COUNTER])[0])
-    return [] if totals.min() >= 0.999 * totals.max() else others  # then they are parts of the same whole
-
-
-def _counters(view: View, variables: np.ndarray) -> list[int]:
-    """The variables that number the rows, in their order or in another. Ranks do too, but in every column."""
-    rows = len(view.ids)
-    if rows < _FEWEST_COUNTED:
-        return []
-    start = np.sort(view.block(variables, np.arange(_FEWEST_COUNTED))[0], axis=0)
-    suspects = variables[
-        (np.diff(start, axis=0) >= 1).all(axis=0) & (start[-1] - start[0] <= 2 * rows) & (start[0] % 1 == 0)
-    ]
-    values = view.block(suspects, np.arange(rows))[0]
-    steps, ordered = np.diff(values, axis=0), np.sort(values, axis=0)
-    counts = (np.diff(ordered, axis=0) == 1).all(axis=0) & np.isin(ordered[0], (0, 1))
-    if rows >= _SURE_COUNTER:  # it may start anywhere, and some rows may have been removed
-        counts |= ((steps >= 1) & (steps % 1 == 0)).all(axis=0) & (steps.mean(axis=0) <= 2)
-    elif 2 * math.factorial(rows) < 1e4 * len(variables):  # sparse counts could fall in some order by chance
-        counts &= (steps == 1).all(axis=0)
-    return suspects[counts].tolist() if 2 * counts.sum() <= len(variables) else []

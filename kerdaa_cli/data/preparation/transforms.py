@@ -3,19 +3,18 @@
 The work is done in one copy of the values, a block of rows at a time, so a large table is held only twice.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 
-from kerdaa_cli.data.blocks import blocks, column_counts, extent, row_spans, row_totals
+from kerdaa_cli.data.blocks import column_counts, extent, row_spans, row_totals
 from kerdaa_cli.data.limits import require_table
-from kerdaa_cli.data.preparation import gaps
+from kerdaa_cli.data.preparation import missing_cells
+from kerdaa_cli.data.preparation.formulas import CLOSING, TRANSFORMS, common_features
 from kerdaa_cli.data.study import Dropped, Measured, Recipe, Table
 from kerdaa_cli.errors import InputError, listed
 
-CLOSING = ("clr", "relative", "hellinger")
 _ROUNDING = 1e-12
 _EXTREME = 1e30  # the statistics take fourth powers, and products of those
 _CHECK_IT = "A constant table cannot be tested. Check the file, and its transform."
@@ -57,14 +56,14 @@ def prepare(read: Measured, ids: Sequence[str], recipe: Recipe) -> Table:
     require_table(read.source.name, read.values.shape, 10 if read.absent is None else 13)
     work = _Work(read, read.values.astype(float, order="C"), np.arange(len(read.features)))
     absent, unknown = read.absent, recipe.missing in ("unmeasured", "shown")
-    below = gaps.fill(work.values, read, recipe.missing)
+    below = missing_cells.fill(work.values, read, recipe.missing)
     missing = np.zeros(len(read.features), int) if absent is None else absent.sum(axis=0)
     zero = column_counts(read.values, lambda block: block == 0)
     prevalence = (len(ids) - missing - zero) / np.maximum(len(ids) - missing if unknown else len(ids), 1)
 
     if absent is not None:
         lacking = missing == len(ids) if unknown else np.isnan(work.values).any(axis=0)
-        work.keep(~lacking, "missing in some or all samples", gaps.CHOOSE_ANOTHER)
+        work.keep(~lacking, "missing in some or all samples", missing_cells.CHOOSE_ANOTHER)
     _filter(work, prevalence, ids, recipe)
     unmeasured = work.of_kept(absent) if absent is not None and unknown and missing[work.kept].any() else None
     _transform(work, unmeasured, recipe)
@@ -174,7 +173,7 @@ def _filter(work: _Work, prevalence: np.ndarray, ids: Sequence[str], recipe: Rec
 
 def _transform(work: _Work, unmeasured: np.ndarray | None, recipe: Recipe) -> None:
     values = work.values
-    _TRANSFORMS[recipe.transform](values)
+    TRANSFORMS[recipe.transform](values)
     if recipe.transform != "none" or recipe.metric == "jaccard":
         low, high = extent(values)
     if recipe.metric == "jaccard" and (low > 0).all():
@@ -219,7 +218,7 @@ def _refuse_negatives(work: _Work, ids: Sequence[str], recipe: Recipe) -> None:
 
 def _totals(work: _Work, ids: Sequence[str], recipe: Recipe) -> np.ndarray:
     """What each sample's shares are shares of, as a column."""
-    name, common = work.read.source.name, _common(work.values)
+    name, common = work.read.source.name, common_features(work.values)
     if common is not True and np.count_nonzero(common) < 2 and recipe.missing != "shown":
         raise InputError(
             f"{name}: fewer than two features were measured in every sample, so {_needs(recipe)} has no "
@@ -240,56 +239,6 @@ def _totals(work: _Work, ids: Sequence[str], recipe: Recipe) -> np.ndarray:
     return totals
 
 
-def _common(values: np.ndarray) -> np.ndarray | bool:
-    """The features that every sample has. A whole that held others too would carry their gaps into all."""
-    complete = ~np.isnan(values.sum(axis=0))
-    return True if complete.all() else complete
-
-
 def _spread(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Which columns vary by more than rounding."""
     return high - low > 1e-14 * np.maximum(high, -low)
-
-
-def _clr(shares: np.ndarray) -> None:
-    floor = min(block.min(where=block > 0, initial=1) for block in blocks(shares)) / 2
-    logs = np.log(np.maximum(shares, floor, out=shares), out=shares)
-    common = _common(logs)
-    if np.any(common):
-        logs -= logs.mean(axis=1, keepdims=True, where=common)
-
-
-def _log(values: np.ndarray) -> None:
-    floors = reduce(np.fmin, map(gaps.half_smallest, blocks(values)))
-    _scale(np.log(np.maximum(values, floors, out=values), out=values))
-
-
-def _scale(values: np.ndarray) -> None:
-    measured = True if _common(values) is True else ~np.isnan(values)
-    values -= values.mean(axis=0, where=measured)
-    # Dividing by the range first keeps the squares of tiny values from vanishing.
-    low, high = extent(values)
-    values /= np.where(high > low, high - low, 1)
-    squares = sum(np.nansum(block * block, axis=0) for block in blocks(values))
-    counts = len(values) if measured is True else np.sum(measured, axis=0)
-    values /= np.where(high > low, np.sqrt(squares / np.maximum(counts - 1, 1)), 1)
-
-
-def _rank(values: np.ndarray) -> None:
-    from scipy.stats import rankdata
-
-    for features in blocks(values.T):
-        features[:] = rankdata(features, axis=1, nan_policy="omit")
-    _scale(values)
-
-
-# Each works in place. Those that close are given shares.
-_TRANSFORMS: dict[str, Callable[[np.ndarray], object]] = {
-    "none": lambda values: None,
-    "clr": _clr,
-    "log": _log,
-    "relative": lambda shares: None,
-    "hellinger": lambda shares: np.sqrt(shares, out=shares),
-    "scale": _scale,
-    "rank": _rank,
-}
