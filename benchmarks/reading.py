@@ -1,6 +1,6 @@
 """Time to read a table beside `pandas.read_csv`, and the memory that loading a cohort takes.
 
-Run as `python -m benchmarks.reading`. Times are CPU seconds, the best of five. kerdaa's include the
+Run on Linux as `python -m benchmarks.reading`. Times are CPU seconds, the best of five. kerdaa's include the
 checksum, the choice of layout and orientation, and the check of every cell, which pandas does not do.
 """
 
@@ -24,17 +24,18 @@ KINDS = ("counts", "intensities")
 TIMED = ((250, 12_000), (2_000, 12_000))
 COHORTS = ((5_000, 12_000), (10_000, 2_500))
 PEAK = """
-import resource, sys
+import re, sys
 import kerdaa_cli as kerdaa
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 kerdaa.inspect(x=[[1, 2], [3, 5]])
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
 kerdaa.inspect(x=sys.argv[1])
-print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before))
+print(peak() - before)
 """
 
 
 def write(path: Path, kind: str, shape: tuple[int, int], samples_in: str = "rows") -> Path:
-    """A row at a time, so that this process stays smaller than those that it measures."""
     rng = np.random.default_rng(0)
     names = [
         [f"{letter}{number}" for number in range(size)] for letter, size in zip("SF", shape, strict=True)
