@@ -66,8 +66,10 @@ class View:
         return [cells[place] for place in self.places[samples].tolist()]
 
     def block(self, variables: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Copies of the values and the kinds, with samples in rows."""
+        """The values and the kinds, with samples in rows. They are copies, but for the whole of an array."""
         places, shape = self.places[samples], (len(samples), len(variables))
+        if self.sheet.positional and shape == (self.sheet.height, len(self.sheet.header)) and _is_run(places):
+            return self.sheet.parsed
         whole, whole_kinds = (part.T if self.transposed else part for part in self.sheet.parsed)
         compact = math.prod(shape) > _LARGE_TABLE and all(
             _fits_counts(part) for _, part in _parts(whole, places, variables)
