@@ -9,11 +9,16 @@ class TestRow(TypedDict):
     method: str
     kernel: str
     component: str
-    statistic: float
-    p_value: float
-    p_source: str
+    statistic: float | None  # these three are None in a row of a table of terms that has no test
+    p_value: float | None
+    p_source: str | None
     permutations: int | None
     term: NotRequired[str]
+    exchanged: NotRequired[str]
+    df: NotRequired[int]
+    sum_of_squares: NotRequired[float]
+    r_squared: NotRequired[float]
+    partial_r_squared: NotRequired[float]
     group: NotRequired[str]
     comparison: NotRequired[str]
     p_holm: NotRequired[float]
@@ -30,6 +35,7 @@ class EffectRow(TypedDict):
     kernel: NotRequired[str]
     group: NotRequired[str]
     minus: NotRequired[str]
+    term: NotRequired[str]
     comparison: NotRequired[str]
     feature: NotRequired[str]
 

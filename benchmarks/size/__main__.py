@@ -1,4 +1,4 @@
-"""Rewrite the tables of docs/size.md. Needs KERDAA_STUDIES. Exits 1 if a rate is out of its bounds."""
+"""Rewrite docs/size.md and ksample.md's tables. Needs KERDAA_STUDIES. Exits 1 if a rate is out of bounds."""
 
 import argparse
 
@@ -7,8 +7,13 @@ from benchmarks.size.default import default, sparse
 from benchmarks.size.designs import designs, many_groups
 from benchmarks.size.methods import depth, methods
 from benchmarks.size.rates import Run
+from benchmarks.size.terms import along, depth_along, location, terms, trend_power
 
-SECTIONS = {section.__name__: section for section in (default, sparse, methods, depth, designs, many_groups)}
+PAGES = {
+    "size.md": (default, sparse, methods, depth, designs, many_groups),
+    "ksample.md": (terms, location, along, depth_along, trend_power),
+}
+SECTIONS = {section.__name__: (page, section) for page in PAGES for section in PAGES[page]}
 
 
 def main():
@@ -20,10 +25,11 @@ def main():
     arguments = parser.parse_args()
     run = Run(arguments.share)
     for name in arguments.sections or SECTIONS:
-        text = SECTIONS[name](run)
+        page, section = SECTIONS[name]
+        text = section(run)
         print(text)
         if run.share == 1:
-            publish("size.md", name, text)
+            publish(page, name, text)
     if run.misses and run.share == 1:
         raise SystemExit("Out of bounds:\n" + "\n".join(run.misses))
 

@@ -117,6 +117,11 @@ def _genera(n):
 
 
 WIDE, USUAL = partial(data, p=500), partial(data, p=100)
+THREE_TERMS = """{
+    h <- factor(seq_along(g) %% 3)
+    terms <- adonis2(x ~ g * h, method="bray", permutations=999, by="terms")
+    weighted.mean(terms$F[1:3], terms$Df[1:3])
+}"""
 SCIPY_MGC = python("SciPy", "scipy.stats", lambda s, d: s.multiscale_graphcorr(d.x, d.y, reps=999).statistic)
 SCIPY_ANOVA = python("SciPy", "scipy.stats", lambda s, d: s.f_oneway(*np.split(d.x, 2)).statistic[0])
 
@@ -178,6 +183,15 @@ CONTESTS = [
         _genera,
         permanova_peers("braycurtis", "bray"),
         {200: 2, 1000: 2},
+    ),
+    (
+        "`permanova`, Bray–Curtis, three terms",
+        lambda d: ksample("permanova", x_metric="bray-curtis")(
+            replace(d, group=[d.group, np.arange(len(d.x)) % 3])
+        ),
+        _skewed,
+        [r("vegan", "vegan", THREE_TERMS)],
+        {200: 10, 1000: 10},
     ),
     (
         "`manova`",

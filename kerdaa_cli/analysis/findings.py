@@ -10,6 +10,7 @@ from kerdaa_cli.errors import listed
 from kerdaa_cli.plan.caveats import Caveat, Concern
 from kerdaa_cli.plan.decisions import Exchange, Part, Plan
 from kerdaa_cli.results import FeatureView, Result
+from kerdaa_cli.stats.dependence.sign_flips import Flips
 from kerdaa_cli.stats.permutation.design import Labellings, Orders
 from kerdaa_cli.stats.permutation.pvalues import Outcome
 
@@ -37,11 +38,11 @@ class Findings:
             ]
         return findings
 
-    def add(self, method: str, outcomes: Sequence[Outcome]) -> None:
+    def add(self, method: str, outcomes: Sequence[Outcome], **more: Any) -> None:
         """A method's rows. Its first omnibus, or else its first row, is its overall test."""
         self.headlines[method] = next((o for o in outcomes if o.kernel == "omnibus"), outcomes[0]).p_value
         for outcome in outcomes:
-            self.add_row(method, outcome)
+            self.add_row(method, outcome, **more)
             if outcome.null is not None and outcome.component in ("strength", "dependence"):
                 self.arrays["", method, outcome.kernel] = outcome.null
 
@@ -51,6 +52,11 @@ class Findings:
         self.rows.append(
             {"method": method, **{n: getattr(outcome, n) for n in named}, "permutations": used, **more}
         )
+
+    def add_untestable(self, method: str, **known: Any) -> None:
+        """A row of a table of terms that has no test, such as the residual."""
+        empty = dict.fromkeys(("statistic", "p_value", "p_source", "permutations"))
+        self.rows.append({"method": method, "kernel": "linear", "component": "dependence", **empty, **known})
 
     def add_effect(self, method: str, measure: str, estimate: float, **about: Any) -> None:
         self.effects.append({"method": method, "measure": measure, **about, "estimate": float(estimate)})
@@ -67,13 +73,15 @@ class Findings:
                 Concern.UNTESTED.about(count=count, table=side.upper(), reason=reason, names=listed(names, 3))
             )
 
-    def add_scheme(self, draws: Labellings | Orders, exchange: Exchange, used: int | None = None) -> None:
+    def add_scheme(
+        self, draws: Labellings | Orders | Flips, exchange: Exchange, used: int | None = None
+    ) -> None:
         """Record what was permuted for the first permutation test, and its smallest possible p-value."""
         used = used or next((row["permutations"] for row in self.rows if row["permutations"]), None)
         if not used:
             return
         draws = self.draws or draws
-        exact = draws.shuffle.distinct == used + 1
+        exact = draws.distinct == used + 1
         least = draws.smallest_p() if exact and len(draws) == used + 1 else 1 / (used + 1)
         self.diagnostics["permutations"] = [
             {"exchanged": str(exchange), "used": used, "exact": exact, "smallest_p_value": least}

@@ -75,7 +75,10 @@ COMMANDS = {
     "ksample": Command(
         "ksample",
         (requests.KsampleRequest, Output),
-        ("Does X differ between the groups?", "Repeat --group for a multiway test."),
+        (
+            "Does X differ between the groups?",
+            "Repeat --group for a table of terms, or use --along for a trend.",
+        ),
     ),
     "qq": Command(
         "qq", (requests.QqRequest, Output), ("Can the normal approximation be trusted on these data?", IMAGES)

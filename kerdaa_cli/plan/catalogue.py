@@ -59,6 +59,9 @@ class Method:
     pair_by_pair: bool = False  # so each pair can use all the samples that have it
     centres_strata: bool = True
     uses_labels: bool = False  # compares groups as a dependence on their labels
+    tabulates: bool = True  # in ksample, it tests each term as well as all at once
+    multiway: bool = False  # its overall test of several factors is that of Panda and others
+    tests_trends: bool = True  # in the mean, so that a change in spread along a gradient is no finding
     corrections: tuple[Correction, ...] = ()  # those that it makes, where the design calls for them
     concern: Concern | None = None
     matrices: int = 6  # of N×N, at its peak
@@ -143,6 +146,8 @@ METHODS = {
             "the bias-corrected distance correlation (Székely and Rizzo, 2014)",
             null=Null.EITHER,
             uses_labels=True,
+            multiway=True,
+            tests_trends=False,
             corrections=KERNEL_HSIC.corrections,
         ),
         Method(
@@ -151,6 +156,9 @@ METHODS = {
             respects=EXCHANGES,
             limit=_INHERITED,
             uses_labels=True,
+            tabulates=False,
+            multiway=True,
+            tests_trends=False,
             matrices=11,
             matrices_per_thread=5,
         ),
@@ -162,6 +170,9 @@ METHODS = {
             limit=_INHERITED,
             features="x",
             uses_labels=True,
+            tabulates=False,
+            multiway=True,
+            tests_trends=False,
             concern=Concern.HALVED,
             matrices=4,
         ),

@@ -24,7 +24,7 @@ class Concern(Enum):
         "subject, which would pass for a difference between them."
     )
     UNEVEN_DEPTH = (
-        "The groups differ in sequencing depth, which would pass for a difference in composition, so "
+        "Sequencing depth differs {where}, which would pass for a difference in composition, so "
         "{share:.0%} of the reads were dropped at random to even it out. --keep-reads keeps them all."
     )
     UNEVEN_GAPS = (
@@ -44,6 +44,14 @@ class Concern(Enum):
         "The design allows only {arrangements:,} arrangements, so no p-value can be below {least:.3g}."
     )
     FEW_PERMUTATIONS = "With {permutations} permutations, no p-value can be below {least:.3g}."
+    HOLM_OUT_OF_REACH = (
+        "With {count:,} comparisons, Holm's correction cannot go below {least:.3g}, so no two groups could "
+        "be found to differ, however far apart they are. {remedy}."
+    )
+    NO_TERMS = "{method} has no table of terms: it tests all factors at once. The default method has one."
+    NO_INTERACTIONS = "Interactions were left out, because too few combinations of levels have replicates."
+    ALIASED = "Not tested, because the other terms leave nothing of them: {terms}."
+    TOO_FEW_UNITS = "There is no test of {what}: too few independent samples differ."
     STRENGTH_ALONE = (
         "Without permutations only the strength component ran, by its normal limit. "
         "That is conservative and has less power."
@@ -64,7 +72,8 @@ class Concern(Enum):
         return Caveat(self, facts)
 
 
-DECISIVE = {Concern.SONG_WU, Concern.COVARIATE_GAPS}  # part of the answer, so --quiet does not hide them
+# These are part of the answer, so --quiet does not hide them.
+DECISIVE = {Concern.SONG_WU, Concern.COVARIATE_GAPS, Concern.HOLM_OUT_OF_REACH}
 
 
 class Caveat(NamedTuple):

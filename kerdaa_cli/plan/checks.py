@@ -45,6 +45,11 @@ def require_able(method: Method, study: Study, settings: Settings) -> None:
     if not settings.permutations and method.null is Null.EITHER:
         reason = "an approximation assumes independent, unadjusted samples"
         _require_respected("--permutations 0", structure_of(study), reason)
+    if study.along and not method.tests_trends:
+        raise InputError(
+            f"{method.name} cannot test --along: it would take a change in spread for a trend.",
+            "Use the default method, or permanova. For a dependence of any kind, give it to `kerdaa hsic`.",
+        )
     if not method.compares_cells:
         single_factor(study, method.name)
     if settings.question is Question.CHANGE and not takes_many_groups(method, settings):

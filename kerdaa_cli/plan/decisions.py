@@ -18,17 +18,34 @@ FEW_SUBJECTS = 20  # below this, centring on a group's mean absorbs too much of 
 
 
 class Exchange(NamedTuple):
-    """What a permutation moves: the group labels, or else the rows of Y against those of X."""
+    """What a permutation moves: the group labels, or else the rows of Y against those of X.
+
+    With `signs` nothing moves: the residuals change sign.
+    """
 
     labels: bool
     among_subjects: bool
     within_subjects: bool
     within_strata: bool
+    signs: bool = False
+
+    @classmethod
+    def of_signs(cls, design: Design) -> "Exchange":
+        return cls(False, design.subjects is not None, False, False, signs=True)
+
+    @property
+    def brief(self) -> str:
+        """How labels move, for a table."""
+        if self.signs:
+            return "signs of residuals"
+        ways = {"among whole subjects": self.among_subjects, "within subjects": self.within_subjects}
+        return " and ".join(way for way in ways if ways[way]) or "among samples"
 
     def __str__(self) -> str:
-        if self.labels:
-            ways = {"among whole subjects": self.among_subjects, "within subjects": self.within_subjects}
-            moved = "group labels " + (" and ".join(way for way in ways if ways[way]) or "among samples")
+        if self.signs:
+            moved = f"the signs of {'whole subjects' if self.among_subjects else 'the samples'}' residuals"
+        elif self.labels:
+            moved = f"group labels {self.brief}"
         elif self.among_subjects:
             moved = "rows of Y among whole subjects with equally many samples"
         else:
@@ -62,7 +79,7 @@ class Loss(Enum):
         "shares were equal."
     )
     DEPTH = (
-        "Where sequencing depth differed between the groups, reads were dropped at random before the "
+        "Where sequencing depth differed among the samples compared, reads were dropped at random before the "
         "transformation, until it did not."
     )
 

@@ -33,10 +33,9 @@ def draft(study: Study, settings: Settings) -> Plan:
         # Within a bin, two features that both follow the gradient would be correlated.
         covariates.append(Covariate(study.along.name, study.along.values[:, None], categorical=False))
     numeric = [covariate for covariate in covariates if not covariate.categorical]
-    freedom = 1 if settings.straight or not numeric else _curve_freedom(study, covariates, design, variables)
+    freedom = 1 if settings.straight or not numeric else curve_freedom(study, covariates, design, variables)
     if covariates:
-        columns = [c.columns if c.categorical else spline(c.columns[:, 0], freedom) for c in covariates]
-        design = replace(design, covariates=np.hstack(columns))
+        design = replace(design, covariates=np.hstack([columns_of(c, freedom) for c in covariates]))
     centres = any(method.centres_strata for method in settings.methods)
     projection = Projection(
         tuple(covariate.name for covariate in covariates),
@@ -50,11 +49,15 @@ def draft(study: Study, settings: Settings) -> Plan:
     tied = tuple(
         side for side, table in (("x", study.x), ("y", study.y)) if table and table.transform == "clr"
     )
-    exchange = _exchange(design, variables)
+    exchange = exchange_of(design, variables)
     return Plan(settings, settings.methods, study, design, variables, exchange, projection, tied_zeros=tied)
 
 
-def _curve_freedom(
+def columns_of(covariate: Covariate, freedom: int) -> np.ndarray:
+    return covariate.columns if covariate.categorical else spline(covariate.columns[:, 0], freedom)
+
+
+def curve_freedom(
     study: Study, covariates: list[Covariate], design: Design, variables: tuple[Variable, ...]
 ) -> int:
     numeric = [c.columns[:, 0] for c in covariates if not c.categorical]
@@ -67,7 +70,7 @@ def _curve_freedom(
     return freedom_for([v[rows] for v in numeric], [c[rows] for c in fixed], tables, int(subjects.max()) + 1)
 
 
-def _exchange(design: Design, variables: tuple[Variable, ...]) -> Exchange:
+def exchange_of(design: Design, variables: tuple[Variable, ...]) -> Exchange:
     among, within = design.subjects is not None, False
     if design.subjects is not None and variables:
         fixed = np.array([constant_within(v.values, design.subjects) for v in variables])

@@ -14,7 +14,7 @@ from kerdaa_cli.plan import checks
 from kerdaa_cli.plan.balancing import averaged, with_even_depth, with_even_visits
 from kerdaa_cli.plan.catalogue import Method, Question, Settings
 from kerdaa_cli.plan.caveats import Concern
-from kerdaa_cli.plan.decisions import FEW_SUBJECTS, Part, Plan
+from kerdaa_cli.plan.decisions import FEW_SUBJECTS, Exchange, Part, Plan
 from kerdaa_cli.plan.drafting import draft
 from kerdaa_cli.plan.unmeasured import with_gaps
 from kerdaa_cli.plan.variables import FEWEST_FOR_ASSOCIATION
@@ -103,7 +103,9 @@ def _one(study: Study, settings: Settings) -> Plan:
     if plan.factors:
         checks.require_unconfounded(plan.study)
     checks.require_residual(plan.study, plan.design)
-    if plan.design.restricted:  # drawing refuses a design that leaves nothing to permute
+    if (
+        plan.design.restricted and not plan.exchange.signs
+    ):  # drawing refuses a design that leaves nothing to permute
         _ = plan.design.labellings(plan.factors) if plan.factors else plan.design.orders()
     return with_gaps(plan)
 
@@ -114,7 +116,10 @@ def _for_change(plan: Plan) -> Plan:
 
 
 def _for_difference(plan: Plan) -> Plan:
-    plan = with_even_visits(plan)
+    if plan.study.along:  # each subject keeps its own samples, so their numbers may follow the gradient
+        plan = replace(plan, exchange=Exchange.of_signs(plan.design))
+    else:
+        plan = with_even_visits(plan)
     for factor in plan.study.groups:
         checks.require_sizes(factor, factor.sizes, FEWEST_FOR_SPREAD)
     return with_even_depth(plan) if plan.settings.evens_depth else plan

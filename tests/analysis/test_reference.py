@@ -64,7 +64,7 @@ def test_independence(study, key):
 
 @cases("ksample_dcorr", "dispersion_f")
 def test_ksample(study, key):
-    dependence, dispersion = kerdaa.ksample(**inputs(study, "x"), group="arm", method="dcorr").results
+    dependence, _, dispersion = kerdaa.ksample(**inputs(study, "x"), group="arm", method="dcorr").results
     row = dispersion if key == "dispersion_f" else dependence
     assert row["statistic"] == pytest.approx(VALUES[study][key], rel=1e-8)
 

@@ -1,6 +1,5 @@
 """Every decision is taken once, before any permutation, and every report words the same one."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
@@ -9,6 +8,7 @@ import pytest
 
 import kerdaa_cli as kerdaa
 from kerdaa_cli import InputError
+from kerdaa_cli.analysis.execution import module_of
 from kerdaa_cli.plan import catalogue
 from kerdaa_cli.report.paragraph.assembly import methods_text
 from kerdaa_cli.report.summary import summarise
@@ -23,7 +23,7 @@ def test_every_method_that_can_be_named_has_its_entry_and_its_module():
     named = {*get_args(catalogue.TestMethod), *get_args(catalogue.KsampleMethod)}
     assert named == set(catalogue.METHODS) - {catalogue.SPEARMAN.name}
     for name in named:
-        assert callable(import_module(f"kerdaa_cli.analysis.methods.{name.replace('-', '_')}").run)
+        assert {"run", "compare"} & set(vars(module_of(catalogue.METHODS[name])))
 
 
 def test_a_pair_has_one_correlation_in_test_and_in_pairs():

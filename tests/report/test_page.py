@@ -101,7 +101,7 @@ def test_two_thousand_points_stay_small():
         ("hsic, by group", ["no correction"], ["Holm"]),
         ("ksample", ["Bray–Curtis", "PERMANOVA", "Anderson, 2006"], ["one-hot", "Hellinger"]),
         ("ksample, labels", ["Benjamini", "F distribution"], ["permut"]),
-        ("ksample, multiway", ["jointly", "one-hot"], []),
+        ("ksample, multiway", ["type II", "one-hot"], []),
         ("pairs, averaged", ["36 pairs", "averaged", "Westfall"], ["Benjamini"]),
         ("scan, labels", ["6 features of Y", "calibrated", "up to 299 random", "Benjamini"], ["later tests"]),
         ("scan, no groups", ["20 features of X", "whole of Y", "Besag"], ["calibrated"]),

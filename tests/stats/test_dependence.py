@@ -10,17 +10,21 @@ from kerdaa_cli.stats.dependence.dispersion import dispersion
 from kerdaa_cli.stats.dependence.f_tests import anova, manova
 from kerdaa_cli.stats.dependence.hsic import dcorr, hsic, unit_kernel
 from kerdaa_cli.stats.dependence.kmerf import kmerf
+from kerdaa_cli.stats.dependence.linear_model import Model
 from kerdaa_cli.stats.dependence.mgc import mgc
 from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.dependence.partition import Partition
 from kerdaa_cli.stats.dependence.pearson3 import moments
 from kerdaa_cli.stats.dependence.permanova import permanova
 from kerdaa_cli.stats.dependence.scale_map import Moments, ScaleMap
 from kerdaa_cli.stats.geometry.centring import one_hot
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.design import Design, members
+from kerdaa_cli.stats.permutation.gram_products import compact
 from kerdaa_cli.stats.permutation.permuted_products import grid_products, grid_size
 from kerdaa_cli.stats.permutation.precision import BAND
 from kerdaa_cli.stats.permutation.pvalues import permutation_p
+from kerdaa_cli.stats.permutation.terms import Term, Variable
 from tests.stats import naive
 
 SUBJECTS = np.repeat(np.arange(9), [1, 2, 3, 4, 2, 3, 2, 4, 3])
@@ -84,24 +88,25 @@ def test_permanova_explains_what_least_squares_does(factors, features):
     x -= x.mean(axis=0)
     pairing = Pairing(Points(x), factors, Design(24, 9, subjects=SUBJECTS))
     expected = [((z @ np.linalg.lstsq(z, x)[0]) ** 2).sum() / (x**2).sum() for z in label_matrices(pairing)]
-    assert_allclose(permanova(pairing)[0].null, expected)
+    assert_allclose(permanova(pairing).null, expected)
 
 
 def test_with_one_feature_the_adjusted_tests_are_an_ancova():
     x, covariates = naive.tables(0, 24, 1)
     groups = np.arange(24) % 3
-    pairing = Pairing(Points(x), [groups], Design(24, 9, covariates=covariates))
+    model = Model([Variable("group", groups)], {"covariates": covariates})
     reduced, full = np.c_[np.ones(24), covariates], np.c_[one_hot(groups), covariates]
-    before, after = (np.linalg.lstsq(model, x)[1].item() for model in (reduced, full))
-    f, p, _ = anova(pairing, ("x",))
+    before, after = (np.linalg.lstsq(m, x)[1].item() for m in (reduced, full))
+    f, p, _ = anova(Points(x), model.hypothesis(), ("x",))
     assert f[0] == pytest.approx(((before - after) / 2) / (after / 19))
-    assert permanova(pairing)[0].statistic == pytest.approx(f[0])
-    assert manova(pairing)[0].p_value == pytest.approx(p[0])
+    assert Partition(*compact(Points(x)), model).share(Term()).f == pytest.approx(f[0])
+    assert manova(Points(x), model.hypothesis())[0].p_value == pytest.approx(p[0])
 
 
 def test_manova_counts_collinear_features_once():
     x, groups = naive.tables(0, 24)[0], np.arange(24) % 3
-    plain, padded = (manova(Pairing(Points(t), [groups], Design(24, 0)))[0] for t in (x, np.c_[x, -x.sum(1)]))
+    hypothesis = Model([Variable("group", groups)]).hypothesis()
+    plain, padded = (manova(Points(t), hypothesis)[0] for t in (x, np.c_[x, -x.sum(1)]))
     assert (padded.statistic, padded.p_value) == pytest.approx((plain.statistic, plain.p_value))
 
 

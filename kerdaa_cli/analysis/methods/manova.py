@@ -1,12 +1,13 @@
 """`--method manova`."""
 
+from kerdaa_cli.analysis.differences import Differences
 from kerdaa_cli.analysis.findings import Findings
-from kerdaa_cli.plan.decisions import Plan
 from kerdaa_cli.stats.dependence.f_tests import manova
-from kerdaa_cli.stats.dependence.pairing import Pairing
 
 
-def run(pairing: Pairing, plan: Plan, findings: Findings) -> None:
-    outcome, eta_squared = manova(pairing)
-    findings.add("manova", [outcome])
-    findings.add_effect("manova", "eta_squared", eta_squared)
+def compare(problem: Differences, findings: Findings) -> None:
+    for hypothesis, about in problem.hypotheses():
+        outcome, eta_squared = manova(problem.cells.table, hypothesis)
+        findings.headlines.setdefault("manova", outcome.p_value)
+        findings.add_row("manova", outcome, **about)
+        findings.add_effect("manova", "eta_squared", eta_squared, **about)

@@ -66,7 +66,7 @@ def _choose(table: Measured, recipe: Recipe, composition: str) -> tuple[str, str
     if recipe.metric != "euclidean":
         return (
             "relative",
-            f"{recipe.metric} compares {'presence' if recipe.metric == 'jaccard' else 'shares'}",
+            f"{recipe.metric} compares {'presence and absence' if recipe.metric == 'jaccard' else 'shares'}",
         )
     if recipe.counts:
         return composition, "it holds counts"

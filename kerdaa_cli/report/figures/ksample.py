@@ -8,12 +8,14 @@ import numpy as np
 
 from kerdaa_cli.analysis.figure_data import Ordination, ordination
 from kerdaa_cli.plan.resolve import group_cells
+from kerdaa_cli.plan.variables import binned
 from kerdaa_cli.report.figures import marks
 from kerdaa_cli.report.figures.explanations import importance_plate, scale_plate
 from kerdaa_cli.report.figures.plate import HEIGHT, Panel, Plate, first_of
 from kerdaa_cli.report.summaries.common import TOP_FEATURES, level_name, plan_of, study_of
 from kerdaa_cli.report.summary import ALPHA, having
 from kerdaa_cli.results import Result
+from kerdaa_cli.stats.permutation.design import members
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,10 +32,7 @@ def plates(result: Result) -> list[Plate]:
 
 def _groups_plate(result: Result) -> Plate:
     study = study_of(result)
-    groups = [
-        (level_name(result, name) if len(study.groups) == 1 else name, rows)
-        for name, rows in group_cells(study).items()
-    ]
+    groups = _groups(result)
     view, in_rows = ordination(plan_of(result)), groups[: marks.MAX_ROWS]
     height = marks.rows_height([name for name, _ in in_rows], max(0.22, 1.9 / len(in_rows)))
     if len(view.shares) > 1:
@@ -52,12 +51,25 @@ def _groups_plate(result: Result) -> Plate:
         caption += " Covariates and strata are removed first."
     if len(view.rows) < len(study.ids):
         caption += f" It shows a random {len(view.rows):,} of the {len(study.ids):,} samples."
+    if ("", "", "dispersion") not in result.arrays:
+        return Plate("Where the samples lie", caption, [first])
     caption += " Dispersion: each sample's distance to its group's centroid. A bar is a group's mean."
     spread = partial(_strips, result.arrays["", "", "dispersion"], in_rows, "Distance to centroid")
     caption += first_of(marks.MAX_ROWS, len(groups), "groups' rows")
     return Plate(
         "Where the groups lie, and how they spread", caption, [first, Panel("Dispersion", spread, height)]
     )
+
+
+def _groups(result: Result) -> Groups:
+    """The cells of the factors or, without any, stretches of the gradient."""
+    study = study_of(result)
+    if study.groups or not study.along:
+        named = group_cells(study)
+    else:
+        stretches = plan_of(result).variables[0] if study.along.levels else binned(study.along)
+        named = dict(zip(stretches.levels, members(stretches.codes), strict=False))
+    return [(level_name(result, name), rows) for name, rows in named.items()]
 
 
 def _ordination(view: Ordination, groups: Groups, names: Sequence[str], axes: "Axes") -> None:
@@ -89,7 +101,7 @@ def _strips(values: np.ndarray, groups: Groups, measure: str, axes: "Axes") -> N
 
 
 def _anova_plate(result: Result) -> Plate:
-    rows = having(result.results, method="anova", component="dependence", comparison=None)
+    rows = having(result.results, method="anova", component="dependence", comparison=None, term=None)
     leading = sorted(rows, key=lambda row: row["p_value"])[:TOP_FEATURES]
     names, clear = [row["feature"] for row in leading], [row["q_value"] <= ALPHA for row in leading]
     draw = partial(marks.bars, names, [row["statistic"] for row in leading], clear, "F statistic")

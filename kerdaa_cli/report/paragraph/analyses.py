@@ -24,17 +24,17 @@ RANKED_SUM = "ranking the sum of their reciprocal p-values among the permutation
 ALIGNED = "Within each group, each table was centred and scaled to unit total variance."
 
 
-def _applied(result: Result, question: str) -> list[str]:
+def _applied(result: Result, question: str, *, combined: bool = True) -> list[str]:
     sentences = []
     for number, method in enumerate(plan_of(result).settings.methods):
         lead = "We also applied" if number else f"We tested {question} with"
         sentences += [f"{lead} {method.title}.", *method.details, *_corrections(result, method)]
         if method is CALIBRATED:
             sentences += _calibrated(result)
-        elif method is KERNEL_HSIC:
+        elif method is KERNEL_HSIC and combined:
             permuted = having(result.results, method=method.name, p_source="permutation")
             sentences.append(f"The two kernels were combined by {RANKED_SUM if permuted else CAUCHY}.")
-    if having(result.results, p_source="pearson3"):
+    if having(result.results, p_source="pearson3", component="dependence"):
         sentences.append(
             "In place of permutations, p-values were approximated by a Pearson type III curve with the "
             "statistic's exact first three permutation moments (Kazi-Aoual et al., 1995)."
@@ -123,14 +123,26 @@ def _hsic(result: Result) -> list[str]:
 
 
 def _ksample(result: Result) -> list[str]:
-    sentences = _applied(result, "whether X differs between groups")
-    if any(method.uses_labels for method in plan_of(result).settings.methods):
+    plan, study = plan_of(result), study_of(result)
+    questions = ["X differs between groups"] if study.groups else []
+    if study.along:
+        questions.append(f"the mean of X changes along {study.along.name}")
+    sentences = _applied(result, f"whether {' or '.join(questions)}", combined=not study.along)
+    if not study.along and any(method.uses_labels for method in plan.settings.methods):
         sentences.append(
             "A measure of dependence compares groups by testing X against their one-hot labels "
             "(Panda et al., 2019)."
         )
-    if len(study_of(result).groups) > 1:
-        sentences.append("The factors were tested jointly, with no term for their interaction.")
+    sentences += _terms(result)
+    if having(result.results, component="location"):
+        subject = "Each test of the mean" if study.along else "The test for a shift of the centroids"
+        flips = "changed the signs of the units' residuals (Wu, 1986)"
+        if having(result.results, component="location", p_source="pearson3"):
+            flips = "used the moments of that under random signs of the units' residuals"
+        sentences.append(
+            f"{subject} took the sum of squares less each independent unit's product with itself, and "
+            f"{flips}, which allows for unequal spreads."
+        )
     for row in having(result.results, component="dispersion")[:1]:
         source = "the F distribution" if row["p_source"] == "f" else "permutations"
         sentences.append(
@@ -138,6 +150,25 @@ def _ksample(result: Result) -> list[str]:
             f"(Anderson, 2006), corrected for group size, with a p-value from {source}."
         )
     return sentences + _pairwise(result)
+
+
+def _terms(result: Result) -> list[str]:
+    plan, rows = plan_of(result), [row for row in result.results if "term" in row]
+    sentences = []
+    if having(result.results, kernel="quadratic"):
+        sentences.append(
+            "Along a gradient, HSIC used the linear kernel of X alone, against a straight line and against a "
+            "parabola, and the two tests were combined."
+        )
+    if len(plan.variables) > 1 and rows:
+        sentences.append("Each term was adjusted for all others that do not contain it (type II).")
+    if len(plan.variables) > 1 and not plan.exchange.signs and any("exchanged" in row for row in rows):
+        sentences.append(
+            "A main effect's sum of squares was ranked among permutations of its labels within the levels of "
+            "the other factors, among subjects or within them as the factor varied. Interactions were tested "
+            "as shifts of the centroids."
+        )
+    return sentences
 
 
 def _qq(result: Result) -> list[str]:

@@ -44,6 +44,8 @@ REFERENCES = {
     "and methods for p-value adjustment. Wiley, New York.",
     "Wilson, 1927": "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
     "Journal of the American Statistical Association 22:209–212.",
+    "Wu, 1986": "Wu CFJ (1986). Jackknife, bootstrap and other resampling methods in regression analysis. "
+    "Annals of Statistics 14:1261–1295.",
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from kerdaa_cli.data.study import Study
+from kerdaa_cli.plan.caveats import Concern
 from kerdaa_cli.plan.decisions import Plan
 from kerdaa_cli.report.summary import ALPHA, TextTable, having, text_table
 from kerdaa_cli.report.text import joined, shown
@@ -103,17 +104,22 @@ def p_is(row: Row, key: str = "p_value") -> str:
     return f"p {'≈' if approximate else '='} {shown(row[key])}"
 
 
-def tests_table(result: Result) -> TextTable:
+def tests_table(result: Result, **values: object) -> TextTable:
     """Every test but those of single features. A score's size says nothing, so it is not shown."""
-    rows = having(result.results, feature=None, comparison=None)
-    rows = [{**row, "statistic": None} if row["component"] == "combined" else row for row in rows]
+    rows = having(result.results, feature=None, comparison=None, **values)
+    rows = [
+        {**row, "statistic": None} if row["component"] == "combined" or row["kernel"] == "omnibus" else row
+        for row in rows
+    ]
     return text_table("Tests", rows, TEST_COLUMNS)
 
 
 def pairwise_rows(result: Result, method: str) -> list[Row]:
     """The overall test of each comparison."""
     rows = [
-        row for row in having(result.results, method=method, feature=None) if row["component"] != "dispersion"
+        row
+        for row in having(result.results, method=method, feature=None)
+        if row["component"] not in ("location", "dispersion")
     ]
     names = dict.fromkeys(row["comparison"] for row in rows if row.get("comparison"))
     return [headline(having(rows, comparison=name)) for name in names]
@@ -130,7 +136,8 @@ def pairwise_answer(result: Result) -> list[str]:
     found = [f"{row['comparison']} ({p_is(row, 'p_holm')})" for row in rows if row["p_holm"] <= ALPHA]
     if found:
         return [f"After Holm's correction, these differ: {joined(found)}."]
-    return ["After Holm's correction, no two groups differ clearly."] if rows else []
+    in_reach = all(caveat.concern is not Concern.HOLM_OUT_OF_REACH for caveat in result.caveats)
+    return ["After Holm's correction, no two groups differ clearly."] if rows and in_reach else []
 
 
 def importance_table(result: Result) -> TextTable:

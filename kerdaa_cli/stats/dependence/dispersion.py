@@ -23,6 +23,7 @@ class Dispersion:
     outcome: Outcome | None
     distances: np.ndarray
     obstacle: str = ""  # why there is no outcome
+    between: np.ndarray | None = None  # each labelling's share of squares between groups, found on the way
 
 
 def dispersion(pairing: Pairing) -> Dispersion:
@@ -30,20 +31,26 @@ def dispersion(pairing: Pairing) -> Dispersion:
     (points, trace), labellings = pairing.compact_x, pairing.labellings
     observed, norms = labellings.observed, points.squared_norms()
 
-    def distances(labels: np.ndarray, products: GramProducts) -> tuple[Indicators, np.ndarray]:
+    def distances(labels: np.ndarray, products: GramProducts) -> tuple[Indicators, np.ndarray, np.ndarray]:
         z = Indicators(labels, observed, len(labellings.cells), products.dtype)
         g, terms = z.sizes.clip(1), products.rows(z)
-        terms -= (z.within(terms) / (2 * g)).astype(products.dtype)[..., None]
+        between = z.within(terms) / g
+        terms -= (between / 2).astype(products.dtype)[..., None]
         terms *= (-2 / g).astype(products.dtype)[..., None]
         squared = np.einsum("gbi,gbi->bi", z.u, terms)
         squared += norms.astype(products.dtype)
-        return z, np.sqrt(squared.clip(0, out=squared), out=squared)
+        return z, np.sqrt(squared.clip(0, out=squared), out=squared), between.sum(axis=0)
 
     def prepare(dtype: Precision) -> Statistic:
         products = GramProducts(points, dtype)
-        return lambda labels: _explained(*distances(labels, products), corrected=True)
 
-    z, own = distances(observed[None], GramProducts(points, np.float64))
+        def statistic(labels: np.ndarray) -> np.ndarray:
+            z, own, between = distances(labels, products)
+            return np.column_stack([_explained(z, own, corrected=True), between])
+
+        return statistic
+
+    z, own, _ = distances(observed[None], GramProducts(points, np.float64))
     result = own[0] * np.sqrt(trace)
     if pairing.design.covariates is not None:
         return Dispersion(None, result, "covariates can change it, and adjusting removes only their means")
@@ -59,8 +66,8 @@ def dispersion(pairing: Pairing) -> Dispersion:
         return Dispersion(
             Outcome("distance", "dispersion", f, float(f_tail(corrected_f, *degrees)), "f"), result
         )
-    null = evaluate(prepare, labellings, "dispersion")
-    return Dispersion(replace(permuted("distance", "dispersion", null), statistic=f), result)
+    null, between = evaluate(prepare, labellings, "dispersion").T
+    return Dispersion(replace(permuted("distance", "dispersion", null), statistic=f), result, between=between)
 
 
 def _explained(z: Indicators, distances: np.ndarray, *, corrected: bool) -> np.ndarray:

@@ -14,16 +14,13 @@ from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.block_sums import BlockSums, Indicators
 from kerdaa_cli.stats.permutation.permuted_products import grid_products, grid_size
 from kerdaa_cli.stats.permutation.precision import Precision, Statistic, evaluate
-from kerdaa_cli.stats.permutation.pvalues import Outcome, cauchy, permuted, tail_shares
+from kerdaa_cli.stats.permutation.pvalues import Outcome, omnibus, permuted
 
 
 def hsic(pairing: Pairing) -> list[Outcome]:
-    """The Gaussian and linear kernels, and their omnibus: the sum of 1/p, ranked among the permutations."""
+    """The Gaussian and linear kernels, and their omnibus."""
     outcomes = list(_correlations(pairing, BOTH))
-    nulls = [outcome.null for outcome in outcomes if outcome.null is not None]
-    if not nulls:
-        return [*outcomes, cauchy(outcomes)]
-    return [*outcomes, permuted("omnibus", "combined", np.sum([1 / tail_shares(v) for v in nulls], axis=0))]
+    return [*outcomes, omnibus(outcomes)]
 
 
 def dcorr(pairing: Pairing) -> Outcome:

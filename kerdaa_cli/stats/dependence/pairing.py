@@ -19,16 +19,24 @@ class Pairing:
     """X against a second table, or against group labels.
 
     Either way, a draw gives each sample a row of `y`. For labels, `y` has one row for each combination of
-    levels: the factors' one-hot columns side by side.
+    levels: the factors' one-hot columns side by side or, if they are `crossed`, a column of its own.
     """
 
     table: Points
     other: Points | Sequence[np.ndarray]
     design: Design
+    crossed: bool = False
 
     @cached_property
     def draws(self) -> Orders | Labellings:
-        return self.design.orders() if isinstance(self.other, Points) else self.design.labellings(self.other)
+        if isinstance(self.other, Points):
+            return self.design.orders()
+        labellings = self.design.labellings(self.other)
+        return (
+            replace(labellings, cells=np.arange(len(labellings.cells))[:, None])
+            if self.crossed
+            else labellings
+        )
 
     @property
     def labellings(self) -> Labellings:

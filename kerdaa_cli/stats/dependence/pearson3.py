@@ -61,10 +61,13 @@ def _cubed_trace(m: np.ndarray) -> float:
 
 def pearson3_p(k: np.ndarray, l: np.ndarray) -> float:
     """The upper tail of the observed Σ K∘L under a Pearson type III curve."""
+    variance, third = moments(k, l)
+    return pearson3_tail(np.vdot(k, l) / math.sqrt(variance), third / variance**1.5)
+
+
+def pearson3_tail(z: float, skewness: float) -> float:
     from scipy.special import gammaincc, ndtr
 
-    variance, third = moments(k, l)
-    z, skewness = np.vdot(k, l) / math.sqrt(variance), third / variance**1.5
     if skewness < 1e-4:  # skewed to the left, the curve would end and give 0; the normal tail is heavier
         return max(float(ndtr(-z)), SMALLEST)
     shape = 4 / skewness**2

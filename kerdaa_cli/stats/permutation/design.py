@@ -15,6 +15,7 @@ from kerdaa_cli.stats.permutation.shuffle import Shuffle
 MAX_CELLS = 500
 SCALED_STRATUM = 10  # samples
 REMEMBERED = 1 << 21  # labels
+DRAWN_AT_ONCE = 1 << 15  # labels, whose keys stay in the cache
 FITTED_STRATUM = 3  # subjects; centring a matched pair would make its two samples mirror images
 
 
@@ -53,6 +54,10 @@ class Labellings:
     def __len__(self) -> int:
         return len(self.shuffle)
 
+    @property
+    def distinct(self) -> int:
+        return self.shuffle.distinct
+
     def rows(self, start: int, stop: int) -> np.ndarray:
         rows = self.shuffle.rows(start, stop)
         if self.subjects is None or self.blocks is None:
@@ -67,11 +72,17 @@ class Labellings:
 
     @cached_property
     def _remembered(self) -> np.ndarray:
-        return np.concatenate([self.rows(s.start, s.stop) for s in spans(len(self), 512)], dtype=np.int16)
+        return np.concatenate(
+            [self.rows(s.start, s.stop) for s in spans(len(self), DRAWN_AT_ONCE // len(self.observed))],
+            dtype=np.int16,
+        )
 
     def same_split(self, labels: np.ndarray) -> np.ndarray:
         """For each row, whether it splits the samples as the observed labelling does, under any names."""
-        first = firsts(self.observed)[self.observed]
+        _, starts, own = np.unique(
+            self.observed, return_index=True, return_inverse=True
+        )  # cells can be empty
+        first = starts[own]
         same = (labels[:, :16] == labels[:, first[:16]]).all(axis=1)  # rules out nearly every row cheaply
         same[same] = (labels[same] == labels[same][:, first]).all(axis=1)
         return same
@@ -99,6 +110,10 @@ class Orders:
 
     def __len__(self) -> int:
         return len(self.shuffle)
+
+    @property
+    def distinct(self) -> int:
+        return self.shuffle.distinct
 
     def rows(self, start: int, stop: int) -> np.ndarray:
         return self.samples[self.shuffle.rows(start, stop)[:, self.subjects], self.visits]

@@ -62,6 +62,12 @@ def cauchy(outcomes: Sequence[Outcome]) -> Outcome:
     return Outcome("omnibus", "combined", statistic, math.atan2(1, statistic) / math.pi, outcomes[0].p_source)
 
 
+def omnibus(outcomes: Sequence[Outcome]) -> Outcome:
+    """The sum of 1/p, ranked among the permutations that the outcomes share. Without any, the Cauchy rule."""
+    shares = [1 / tail_shares(outcome.null) for outcome in outcomes if outcome.null is not None]
+    return permuted("omnibus", "combined", np.sum(shares, axis=0)) if shares else cauchy(outcomes)
+
+
 def holm(p_values: Sequence[float]) -> np.ndarray:
     """Holm's step-down correction."""
     p = np.asarray(p_values, dtype=float)

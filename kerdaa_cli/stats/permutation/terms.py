@@ -41,9 +41,14 @@ class Term(NamedTuple):
     def name(self, variables: Sequence[Variable]) -> str:
         return ":".join(variables[member].name for member in self.members)
 
-    def models(self, variables: Sequence[Variable]) -> tuple[np.ndarray, np.ndarray]:
-        """The model without the term and with it. Both hold every term that does not contain it (type II)."""
-        every = [set(term.members) for term in terms_of(len(variables))]
+    def models(
+        self, variables: Sequence[Variable], fitted: Sequence["Term"] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The model without the term and with it. Both hold every term that does not contain it (type II).
+
+        The terms are those `fitted`, or else all.
+        """
+        every = [set(term.members) for term in fitted or terms_of(len(variables))]
         others = [members for members in every if not members >= set(self.members)]
         reduced = np.hstack(
             [np.ones((len(variables[0].values), 1)), *(_columns(variables, m) for m in others)]
@@ -58,8 +63,8 @@ class Term(NamedTuple):
         values rise along a gradient.
         """
         roots = np.sqrt(weights)[:, None]
-        reduced, full = (_span(roots * model) for model in self.models(variables))
-        added = _span(full - reduced @ (reduced.T @ full)) * roots
+        reduced, full = (span(roots * model) for model in self.models(variables))
+        added = span(full - reduced @ (reduced.T @ full)) * roots
         if added.shape[1] == 1:
             members = [variables[member] for member in self.members] or variables
             rising = np.prod([v.columns[:, 0] - v.columns[:, 0].mean() for v in members], axis=0)
@@ -81,6 +86,7 @@ def _columns(variables: Sequence[Variable], members: set[int]) -> np.ndarray:
     return reduce(crossed, (variables[member].columns for member in sorted(members)))
 
 
-def _span(columns: np.ndarray) -> np.ndarray:
+def span(columns: np.ndarray) -> np.ndarray:
+    """An orthonormal basis of columns whose norms are about 1."""
     vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
     return vectors[:, sizes > 1e-8]

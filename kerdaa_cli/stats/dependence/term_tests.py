@@ -1,0 +1,123 @@
+"""The test of one source of variation, with every other one held fixed or fitted.
+
+A factor's main effect is tested by relabelling, as the design allows. An interaction or a trend is a
+statement about means alone, which no exchange of labels leaves as it is. Those flip the residuals' signs.
+All use the linear kernel: effects that add up in the table do not add up in any other.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from kerdaa_cli.errors import InputError
+from kerdaa_cli.stats.dependence.linear_model import Hypothesis, Model, Source
+from kerdaa_cli.stats.dependence.permanova import generalised_trace
+from kerdaa_cli.stats.dependence.sign_flips import Flips, flipped
+from kerdaa_cli.stats.dependence.units import NOTHING, Evened, Units
+from kerdaa_cli.stats.geometry.centring import norm
+from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.permutation.design import Design, Labellings, constant_within
+from kerdaa_cli.stats.permutation.precision import Precision, Statistic, evaluate
+from kerdaa_cli.stats.permutation.pvalues import Outcome, permuted
+from kerdaa_cli.stats.permutation.terms import Term
+
+COLLINEAR = 1e-3  # of one sample's weight: a contrast that keeps less lies in the nuisance
+
+
+class Tested(NamedTuple):
+    """The outcomes, which are none if too few units differ, and the arrangements that they share."""
+
+    outcomes: list[Outcome]
+    draws: Labellings | Flips
+
+
+@dataclass(frozen=True, eq=False)
+class TermTests:
+    """`points` are centred features, or their Gram matrix. Each test runs once, whichever methods ask."""
+
+    points: Points
+    model: Model
+    design: Design
+    _flipped: dict[Source, Outcome | None] = field(default_factory=dict, init=False)
+    _relabelled: dict[Term, Outcome | None] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def flips(self) -> Flips:
+        return Flips.of(Units.of(self.design), self.model.full, self.design.permutations, self.design.seed)
+
+    def of_means(self, source: Source, *, curved: bool = False) -> Tested:
+        """Whether the source moves the mean. If `curved`, a gradient may do so along a parabola too."""
+        if source not in self._flipped:
+            self._flipped[source] = flipped(self.points, self.model.hypothesis(source), self.flips, "linear")
+        outcomes = [self._flipped[source]]
+        if outcomes[0] and curved and self.model.follows_gradient(source):
+            hypothesis = self.model.with_parabola(self.model.hypothesis(source))
+            outcomes.append(flipped(self.points, hypothesis, self.flips, "quadratic"))
+        return Tested(list(filter(None, outcomes)), self.flips)
+
+    def of_term(self, term: Term, *, curved: bool = False) -> Tested:
+        """Labels cannot be exchanged at one value of a gradient, so beside one every term flips signs."""
+        main = len(term.members) == 1 and self.model.gradient is None and self.design.permutations
+        if not (main and (labellings := self._labellings(*term.members))):
+            return self.of_means(term, curved=curved)
+        if term not in self._relabelled:
+            models = self.model.hypothesis(term), self.model.bases(term)[0]
+            self._relabelled[term] = relabelled(self.points, *models, labellings, self.flips.units)
+        return Tested(list(filter(None, [self._relabelled[term]])), labellings)
+
+    def _labellings(self, place: int) -> Labellings | None:
+        """Within the levels of the other factors. Whole subjects take their visits with them."""
+        design, factors = self.design, [variable.codes for variable in self.model.variables]
+        own, subjects = factors.pop(place), design.subject_codes
+        if constant_within(own, subjects).all():
+            factors = [codes for codes in factors if constant_within(codes, subjects).all()]
+        strata = reduce(_crossed, factors, design.stratum_codes)
+        try:
+            return replace(design, strata=strata).labellings([own])
+        except InputError:  # the other factors leave nothing to exchange
+            return None
+
+
+def _crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def relabelled(
+    points: Points, hypothesis: Hypothesis, reduced: np.ndarray, labellings: Labellings, units: Units
+) -> Outcome | None:
+    """The sum of squares that each labelling adds to the reduced model, less each unit's product with itself.
+
+    The statistic is in standard deviations of its null. None where too few units are left to compare.
+    """
+    even = Evened.of(points, hypothesis, units, reduced)
+    scaled = even.levelled.mapped(lambda values: values / even.spreads)
+    gram = units.cleared(scaled, even.nuisance)
+    size = norm(gram)
+    if not size > NOTHING * np.abs(scaled.squared_norms()).sum():
+        return None
+    groups = np.arange(len(labellings.cells) - 1)[:, None, None]  # the last one says nothing new
+    least = COLLINEAR * float(np.mean(even.units.levelled(even.spreads) ** 2))
+
+    def prepare(dtype: Precision) -> Statistic:
+        k, q, nuisance, spreads = (
+            a.astype(dtype) for a in (gram / size, reduced, even.nuisance, even.spreads.T)
+        )
+
+        def statistic(labels: np.ndarray) -> np.ndarray:
+            z = (labels == groups).astype(dtype).reshape(-1, len(k))
+            z -= (z @ q) @ q.T
+            z = np.multiply(even.units.levelled(z.T).T, spreads, out=z)
+            z -= (z @ nuisance) @ nuisance.T
+            contrasts, images = (a.reshape(len(groups), *labels.shape) for a in (z, z @ k))
+            squares, products = (
+                np.vecdot(contrasts[:, None], a).T.astype(float) for a in (images, contrasts)
+            )
+            return generalised_trace(squares, products, least)
+
+        return statistic
+
+    null = evaluate(prepare, labellings, "terms")
+    spread = float(null.std())
+    return permuted("linear", "dependence", (null - null.mean()) / spread) if spread > NOTHING else None
