@@ -139,7 +139,9 @@ class ScanRequest(DiscoveryRequest):
     ] = "y"
     sets: Annotated[
         str | os.PathLike[str] | Mapping[Any, Iterable[Any]] | None,
-        Help("Test sets of features: a rank, a column of the annotations, or a file of sets.", "SETS"),
+        Help(
+            "Test sets of features: modules, a rank, a column of the annotations, or a file of sets.", "SETS"
+        ),
     ] = None
 
     def settings(self) -> Settings:

@@ -9,13 +9,14 @@ import numpy as np
 from kerdaa_cli.data.study import Source, Study, Table
 from kerdaa_cli.plan.caveats import Caveat
 from kerdaa_cli.plan.decisions import Plan
-from kerdaa_cli.rows import EffectRow
+from kerdaa_cli.rows import ChangeRow, EffectRow
 from kerdaa_cli.version import __version__
 
 if TYPE_CHECKING:
     import pandas
 
 SCHEMA_VERSION = 1
+ALPHA = 0.05  # the level at which a result names a change, and a summary says that it found one
 
 Row = Mapping[str, Any]
 OwnRow = TypeVar("OwnRow", bound=Row, covariant=True)
@@ -28,6 +29,14 @@ class FeatureView(NamedTuple):
     values: np.ndarray
     ranks: np.ndarray
     groups: np.ndarray  # of the rows
+
+
+class ChangeView(NamedTuple):
+    """The two scores whose correlation changed, for each row: a feature's, a module's or a prediction."""
+
+    x: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,14 +56,16 @@ class Result(Generic[OwnRow]):
     study: Study | None = None
     plan: Plan | None = None
     effects: Sequence[EffectRow] = ()
+    changes: Sequence[ChangeRow] = ()
     diagnostics: Row = field(default_factory=dict)
     notes: Sequence[str] = ()
     caveats: Sequence[Caveat] = ()  # the typed form of the notes that are about the analysis
     arrays: Mapping[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
     views: Mapping[str, FeatureView] = field(default_factory=dict)  # the leading features of "x" and "y"
+    scores: Sequence[ChangeView] = ()  # of test's `leading_changes`, or of scan's leading rows
 
     def __post_init__(self) -> None:
-        for name in ("results", "effects", "notes", "caveats"):
+        for name in ("results", "effects", "changes", "notes", "caveats"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
 
     def __repr__(self) -> str:
@@ -89,6 +100,7 @@ class Result(Generic[OwnRow]):
                 "plan": _plan(self.plan) if self.plan else None,
                 "results": self.results,
                 "p_value": self.p_value,
+                "changes": self.changes,
                 "effects": self.effects,
                 "diagnostics": {"qq": [], **self.diagnostics},
                 "notes": self.notes,

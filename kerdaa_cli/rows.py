@@ -40,6 +40,20 @@ class EffectRow(TypedDict):
     feature: NotRequired[str]
 
 
+class ChangeRow(TypedDict):
+    """No features stand for the whole table. `lower` and `upper` bound each group's link at 95%."""
+
+    x_features: list[str]
+    y_features: list[str]
+    links: dict[str, float]
+    lower: dict[str, float]
+    upper: dict[str, float]
+    statistic: float
+    p_familywise: float
+    term: NotRequired[str]
+    comparison: NotRequired[str]
+
+
 class PairRow(TypedDict):
     x_feature: str
     y_feature: str
@@ -68,8 +82,18 @@ class ScanRow(TypedDict):
     p_value: float
     q_value: float
     permutations: int
+    prevalence: float
+    abundance: float
+    filled: float
+    link: NotRequired[float]  # without groups
+    links: NotRequired[dict[str, float]]  # in each group
+    partner: NotRequired[str]
+    correlations: NotRequired[dict[str, float]]  # with the partner
+    p_familywise: NotRequired[float]
     features: NotRequired[int]
     missing: NotRequired[int]
+    comparison: NotRequired[str]
+    q_bonferroni: NotRequired[float]
 
 
 class QqRow(TypedDict):

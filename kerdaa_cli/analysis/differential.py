@@ -15,6 +15,8 @@ from kerdaa_cli.requests import DifferenceRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.rows import TestRow
 from kerdaa_cli.runtime.cores import on_threads
+from kerdaa_cli.stats.geometry.kernels import BOTH
+from kerdaa_cli.stats.permutation.terms import Term
 
 
 @takes(DifferenceRequest)
@@ -32,6 +34,10 @@ def _analyse(plan: Plan, findings: Findings) -> None:
     c = Comparison(plan)
     run_methods(plan, c, findings)
     findings.add_scheme(c.labellings, plan.exchange)
-    if len(c.levels) == 2:
-        standardised = {key: null for key, null in findings.arrays.items() if key[1] in get_args(QqMethod)}
+    if len(c.alignment.contrasts(Term()).terms[0]) == 1:  # so the statistics have a sign
+        standardised = {
+            key: null
+            for key, null in findings.arrays.items()
+            if key[1] in get_args(QqMethod) and key[2] in BOTH
+        }
         findings.diagnostics["qq"] = [qq_entry(*key[1:], null) for key, null in standardised.items()]

@@ -1,10 +1,15 @@
 """What the commands with many tests share: which features have a test, and several comparisons."""
 
+from collections.abc import Callable, Iterator, Sequence
+
 import numpy as np
 
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.problems import Ranking, features_of
 from kerdaa_cli.plan.decisions import Plan
+from kerdaa_cli.requests import DiscoveryRequest
+from kerdaa_cli.runtime.work import Item, Value
+from kerdaa_cli.runtime.workers import Shared, distribute
 from kerdaa_cli.stats.permutation.design import members
 
 
@@ -28,3 +33,24 @@ def across_comparisons(findings: Findings, plan: Plan) -> Findings:
         if "comparison" in row:
             row["q_bonferroni"] = min(row["q_value"] * len(plan.parts), 1.0)
     return findings
+
+
+def distributed(
+    request: DiscoveryRequest,
+    task: Callable[[Shared, Item], Value],
+    shared: Shared,
+    items: Sequence[Item],
+    label: str,
+    task_bytes: int,
+) -> Iterator[Value]:
+    """The tasks' values, from wherever the request says to run them."""
+    return distribute(
+        task,
+        shared,
+        items,
+        label=label,
+        task_bytes=task_bytes,
+        workers=request.workers,
+        scheduler=request.scheduler,
+        threads=request.threads,
+    )

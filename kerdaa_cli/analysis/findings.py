@@ -9,7 +9,7 @@ import numpy as np
 from kerdaa_cli.errors import listed
 from kerdaa_cli.plan.caveats import Caveat, Concern
 from kerdaa_cli.plan.decisions import Exchange, Part, Plan
-from kerdaa_cli.results import FeatureView, Result
+from kerdaa_cli.results import ChangeView, FeatureView, Result
 from kerdaa_cli.stats.dependence.sign_flips import Flips
 from kerdaa_cli.stats.permutation.design import Labellings, Orders
 from kerdaa_cli.stats.permutation.pvalues import Outcome
@@ -21,10 +21,12 @@ COARSE = 0.01  # a smallest possible p-value above this deserves a note
 class Findings:
     rows: list[Any] = field(default_factory=list)
     effects: list[Any] = field(default_factory=list)
+    changes: list[Any] = field(default_factory=list)
     diagnostics: dict[str, Any] = field(default_factory=dict)
     caveats: list[Caveat] = field(default_factory=list)
     arrays: dict[tuple[str, str, str], np.ndarray] = field(default_factory=dict)
     views: dict[str, FeatureView] = field(default_factory=dict)
+    scores: list[ChangeView] = field(default_factory=list)
     headlines: dict[str, float] = field(default_factory=dict)  # each method's overall p-value, if it has one
     draws: Labellings | Orders | None = None  # of the first permutation test, if it used part of the samples
 
@@ -96,6 +98,7 @@ class Findings:
         label = {part.key: part.name}
         self.rows += [row | label for row in found.rows]
         self.effects += [effect | label for effect in found.effects]
+        self.changes += [change | label for change in found.changes]
         for kind, entries in found.diagnostics.items():
             self.diagnostics.setdefault(kind, []).extend(entry | label for entry in entries)
         self.caveats += [c._replace(part=part.name) for c in found.caveats if c not in self.caveats]
@@ -119,6 +122,8 @@ class Findings:
             study=plan.study,
             plan=plan,
             effects=self.effects,
+            changes=self.changes,
+            scores=self.scores,
             diagnostics=self.diagnostics,
             notes=list(dict.fromkeys([*plan.study.notes, *map(str, self.caveats)])),
             caveats=self.caveats,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.discoveries import across_comparisons, testable
+from kerdaa_cli.analysis.discoveries import across_comparisons, distributed, testable
 from kerdaa_cli.analysis.execution import carry_out
 from kerdaa_cli.analysis.findings import Findings
 from kerdaa_cli.analysis.problems import Comparison, Ranking, ranking_of
@@ -24,7 +24,7 @@ from kerdaa_cli.rows import PairRow
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.runtime.memory import require_memory
 from kerdaa_cli.runtime.work import THREADS
-from kerdaa_cli.runtime.workers import distribute, require_workers
+from kerdaa_cli.runtime.workers import require_workers
 from kerdaa_cli.stats.adjustment.corrections import lost_freedom, rank_discount
 from kerdaa_cli.stats.adjustment.partial_ranks import spearman
 from kerdaa_cli.stats.discovery import all_pairs
@@ -59,19 +59,13 @@ def _analyse(request: PairsRequest, plan: Plan, findings: Findings) -> None:
     r, s = ranking.rankable("x").take(x), ranking.rankable("y").take(y)
     tables: Changes | Correlations
     if isinstance(ranking, Comparison):
-        contrasts = ranking.alignment.contrasts(Term())
+        contrasts = ranking.alignment.contrasts(Term()).terms[0]
         tables = Changes.of(r, s, ranking.labellings, contrasts, rank_discount(ranking.labellings))
     else:
         tables = Correlations.of(r, s, plan.design.orders(), lost_freedom(plan.design) ** -0.5)
     observed, parts = all_pairs.observe(tables, kept), all_pairs.parts(tables)
-    counts = distribute(
-        all_pairs.count,
-        observed,
-        parts,
-        workers=request.workers,
-        scheduler=request.scheduler,
-        threads=request.threads,
-        label="feature pairs",
+    counts = distributed(
+        request, all_pairs.count, observed, parts, "feature pairs", all_pairs.task_bytes(tables)
     )
     rates = all_pairs.error_rates(observed, zip(parts, counts, strict=True))
     i, j = x[observed.i], y[observed.j]

@@ -1,23 +1,29 @@
 """A plan as the arrays that the statistics take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from kerdaa_cli.errors import InputError
 from kerdaa_cli.plan.checks import table_of
 from kerdaa_cli.plan.decisions import Plan
 from kerdaa_cli.plan.variables import cell_names
 from kerdaa_cli.results import FeatureView
-from kerdaa_cli.stats.adjustment.alignment import Alignment
+from kerdaa_cli.stats.adjustment.alignment import Alignment, on_one_scale
+from kerdaa_cli.stats.adjustment.correction_kinds import Correction
 from kerdaa_cli.stats.adjustment.covariates import basis, residual_points
 from kerdaa_cli.stats.adjustment.gaps import filled
 from kerdaa_cli.stats.adjustment.partial_ranks import Rankable, adjusted
 from kerdaa_cli.stats.dependence.pairing import Pairing
+from kerdaa_cli.stats.differential.scores import Scores, scores_of
 from kerdaa_cli.stats.geometry.centring import one_hot
+from kerdaa_cli.stats.geometry.ordination import principal_coordinates
 from kerdaa_cli.stats.geometry.points import Points, measured
 from kerdaa_cli.stats.permutation.design import Labellings
+
+COORDINATES = 40
 
 
 def features_of(plan: Plan, side: str, *, tied: bool = True) -> np.ndarray:
@@ -77,12 +83,29 @@ class Ranking:
     def rankable(self, side: str) -> Rankable:
         """The features of X or Y, free of covariates and strata in a way that suits ranks."""
         if side not in self._rankable:
-            values, q = features_of(self.plan, side), self.nuisance
-            self._rankable[side] = Rankable(values) if q is None else adjusted(values, self.groups, q)
+            design, q = self.plan.design, self.nuisance
+            values = features_of(self.plan, side) if self._has_features(side) else self._coordinates(side)
+            table = Rankable(values) if q is None else adjusted(values, self.groups, q)
+            if self.plan.variables and Correction.STRATUM_SCALE in design.corrections:
+                table = on_one_scale(table, self.groups, design.stratum_codes)
+            self._rankable[side] = table
         return self._rankable[side]
 
+    def names(self, side: str) -> Sequence[str]:
+        if self._has_features(side):
+            return table_of(self.plan.study, side).features
+        return [f"principal coordinate {axis + 1} of {side.upper()}" for axis in range(COORDINATES)]
+
+    def _has_features(self, side: str) -> bool:
+        return table_of(self.plan.study, side).metric == "euclidean"
+
+    def _coordinates(self, side: str) -> np.ndarray:
+        """What stands in for the features of a table of distances. A shift between groups is no axis."""
+        q = basis(one_hot(self.groups)) if self.nuisance is None else self.nuisance
+        return principal_coordinates(residual_points(points_of(self.plan, side), q), COORDINATES)[0]
+
     def view(self, side: str, columns: Sequence[int]) -> FeatureView:
-        own, names = self.rankable(side).take(list(columns)), table_of(self.plan.study, side).features
+        own, names = self.rankable(side).take(list(columns)), self.names(side)
         return FeatureView([names[c] for c in columns], own.values, own.scaled(self.groups).T, self.groups)
 
 
@@ -108,6 +131,20 @@ class Comparison(Ranking):
     @property
     def nuisance(self) -> np.ndarray | None:
         return self.alignment.nuisance
+
+    def scores(self, side: str) -> Scores:
+        table = self.rankable(side)
+        scores = scores_of(table, self.groups, self.nuisance)
+        if not scores.values.any():
+            raise InputError(
+                f"{table_of(self.plan.study, side).source.name}: the table is constant within one of the "
+                "groups, so it has no association there.",
+                "Check the group column, and that the table holds measurements for every group.",
+            )
+        if self._has_features(side):
+            return scores
+        spreads = table.values.std(axis=0)[scores.columns]  # which ranks would make all alike
+        return replace(scores, values=scores.values * (spreads / spreads.max())[:, None])
 
     @cached_property
     def x(self) -> Points:

@@ -19,8 +19,9 @@ from kerdaa_cli.requests import QqRequest
 from kerdaa_cli.results import Result
 from kerdaa_cli.rows import QqRow
 from kerdaa_cli.runtime.cores import on_threads
-from kerdaa_cli.stats.differential.calibrated import kernel_components
+from kerdaa_cli.stats.differential.calibrated import strengths_of
 from kerdaa_cli.stats.differential.normal_fit import band, plotting_probabilities, quantiles
+from kerdaa_cli.stats.permutation.terms import Term
 
 
 @takes(QqRequest)
@@ -37,8 +38,10 @@ def _analyse(plan: Plan, findings: Findings) -> None:
     c = Comparison(plan)
     for method in plan.methods:
         if method is CALIBRATED:
+            contrasts = c.alignment.contrasts(Term())
+            strengths = strengths_of(c.scores("x"), c.scores("y"), c.alignment, contrasts)
             nulls = {
-                name: result.strength for name, result in kernel_components(c.x, c.y, c.alignment).items()
+                name: contrasts.each(strength, f"{name} kernel")[:, 0] for name, strength, *_ in strengths
             }
         else:
             run_methods(replace(plan, methods=(method,)), c, found := Findings())

@@ -91,8 +91,7 @@ def _has_trend(logs: np.ndarray, plan: Plan) -> bool:
 
 
 def averaged(plan: Plan) -> Plan:
-    """With a row for each subject and group. A mean of more samples is less noisy, so visits are evened."""
-    plan = with_even_visits(plan)
+    """With a row for each subject and group. Larger means are less noisy, so even the visits first."""
     design = plan.design
     blocks = design.blocks(observed_cells(plan.factors)[1])
     first = firsts(blocks)

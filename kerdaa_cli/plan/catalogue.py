@@ -88,6 +88,7 @@ CALIBRATED = Method(
         Correction.MATCHED_ENTRIES,
         Correction.CLEARED_KERNELS,
         Correction.SPLIT_SURPLUS,
+        Correction.VISIT_SURPLUS,
     ),
     matrices=8,
 )
@@ -97,7 +98,13 @@ SPEARMAN = Method(
     command="pairs",
     features="xy",
     pair_by_pair=True,
-    corrections=(Correction.SPLIT_SURPLUS, Correction.SUBJECT_DISCOUNT, Correction.WIDENED_NULL),
+    corrections=(
+        Correction.STRATUM_SCALE,
+        Correction.SPLIT_SURPLUS,
+        Correction.VISIT_SURPLUS,
+        Correction.SUBJECT_DISCOUNT,
+        Correction.WIDENED_NULL,
+    ),
     matrices=0,
 )
 KERNEL_HSIC = Method(

@@ -56,7 +56,6 @@ class Concern(Enum):
         "Without permutations only the strength component ran, by its normal limit. "
         "That is conservative and has less power."
     )
-    NO_PAIRS = "The pairs component was left out: {reason}."
     NO_DISPERSION = "Spread was not compared: {reason}."
     PEARSON = (
         "Pearson III p-values below {level} are approximate: on skewed data they can be 2 times too small at "

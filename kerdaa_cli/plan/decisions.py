@@ -150,6 +150,6 @@ class Plan:
         needed = {c for plan in self.tested if method in plan.methods for c in plan.design.corrections}
         if self.variables:
             needed -= {Correction.WIDENED_NULL}
-        else:  # these two are about the observed split into groups
-            needed -= {Correction.SPLIT_SURPLUS, Correction.SUBJECT_DISCOUNT}
+        else:  # the others are about a split into groups
+            needed &= {Correction.WIDENED_NULL, Correction.CLEARED_KERNELS}
         return [correction for correction in method.corrections if correction in needed]

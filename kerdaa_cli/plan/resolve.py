@@ -21,6 +21,7 @@ from kerdaa_cli.plan.variables import FEWEST_FOR_ASSOCIATION
 from kerdaa_cli.stats.permutation.design import observed_cells
 
 FEWEST_FOR_SPREAD = 2
+UNEVEN_VISITS = 1.5  # a smaller ratio is corrected for, and costs a comparison of associations no sample
 COSTLY_GAPS = 0.1  # of the samples, lost to covariates that they lack
 
 
@@ -111,8 +112,18 @@ def _one(study: Study, settings: Settings) -> Plan:
 
 
 def _for_change(plan: Plan) -> Plan:
-    units = checks.require_cells(plan, FEWEST_FOR_ASSOCIATION)
-    return averaged(plan) if plan.design.subjects is not None and units.min() < FEW_SUBJECTS else plan
+    few = checks.require_cells(plan, FEWEST_FOR_ASSOCIATION).min() < FEW_SUBJECTS
+    if plan.design.subjects is not None and (few or _visit_ratio(plan) > UNEVEN_VISITS):
+        plan = with_even_visits(plan)
+        checks.require_cells(plan, FEWEST_FOR_ASSOCIATION)
+        return averaged(plan) if few else plan
+    return plan
+
+
+def _visit_ratio(plan: Plan) -> float:
+    """How many times more samples a subject has at one level of a variable than at another."""
+    means = (np.bincount(codes) / plan.design.units(codes) for codes in plan.factors)
+    return max(mean.max() / mean.min() for mean in means)
 
 
 def _for_difference(plan: Plan) -> Plan:

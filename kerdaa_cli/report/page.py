@@ -25,6 +25,7 @@ TERMS = {
     "linear": "a kernel that sees linear dependence",
     "strength": "is the association stronger in one group?",
     "pattern": "are the features linked differently?",
+    "features": "did a feature, or a module of related ones, change its link to the other table?",
     "pairs": "did a few pairs of features change?",
     "dispersion": "do the groups differ in spread?",
     "omnibus": "a method's overall test, which combines its rows above",

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 
 from kerdaa_cli.report.text import shown
+from kerdaa_cli.results import ALPHA as ALPHA
 from kerdaa_cli.results import Result, Row
 
-ALPHA = 0.05
 LEADING_ROWS = 20  # of a long list, on a terminal
 MAX_ROWS = 300  # of a table on a page
 

@@ -60,13 +60,14 @@ def test_the_seed_decides_and_the_threads_do_not():
     assert column(one, "p_value") != column(other, "p_value")
 
 
-def test_a_euclidean_distance_matrix_gives_the_kernel_components_of_its_table():
-    x, y, group = study()
-    distances = pd.DataFrame(squareform(pdist(x)), x.index, x.index)
+def test_distances_are_tested_through_their_principal_coordinates():
+    x, y, group = study(samples=40, effect=0.9)
+    distances = pd.DataFrame(squareform(pdist(x, "cityblock")), x.index, x.index)
     result = run(None, y, group, x_distances=distances)
-    assert column(result, "statistic")[:6] == pytest.approx(column(run(x, y, group), "statistic")[:6])
-    assert "pairs" not in column(result, "component")
-    assert any("pairs component was left out" in note for note in result.notes)
+    assert result.p_value == 0.005
+    assert {name for change in result.changes for name in change["x_features"]} <= {
+        f"principal coordinate {axis} of X" for axis in range(1, 5)
+    }
 
 
 def test_a_reversed_correlation_is_a_change_of_pattern_and_not_of_strength():
@@ -82,15 +83,6 @@ def test_one_reversed_pair_is_found_among_tens_of_thousands():
     leading = result.diagnostics["leading_pairs"][0]
     assert result.p_value < 0.02
     assert (leading["x_feature"], leading["y_feature"]) == made.changed_pairs[0]
-
-
-def test_the_linear_effect_is_the_covariance_of_standardised_tables():
-    result = run(*study(samples=600, features=1, effect=0.6), permutations=0)
-    for effect in (e for e in result.effects if e["kernel"] == "linear" and e["measure"] == "hsic"):
-        assert (
-            effect["lower"] < {"A": 0, "B": 0.36}[effect["group"]] < effect["upper"] < effect["lower"] + 0.3
-        )
-    assert column(result, "p_source") == ["normal"] * 3
 
 
 def test_small_groups_are_enumerated():
@@ -143,7 +135,7 @@ def test_results_are_frozen_and_leave_the_inputs_alone():
     kept = x.copy()
     result = run(x, y, group, method=METHODS)
     assert np.array_equal(x, kept)
-    assert len(result.to_frame()) == 8 + 6 + 1
+    assert len(result.to_frame()) == 9 + 6 + 1
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.p_value = 0
 
@@ -179,4 +171,4 @@ def test_public_studies_run_with_their_defaults(studies, name, levels, sizes):
     x, y, metadata = (studies / name / f"{file}.tsv" for file in ("genera", "mtb", "metadata"))
     result = kerdaa.differential_association(x, y, "Study.Group", metadata=metadata, levels=levels)
     assert [group["size"] for group in result.to_dict()["groups"]] == sizes
-    assert len(result.results) == 8
+    assert len(result.results) == 9

@@ -32,23 +32,6 @@ def test_song_wu(study, key):
     assert [row["p_source"] for row in result.results] == ["normal"] * 3 + ["permutation"] * 3
 
 
-@cases("calibrated", "calibrated_a_b", "calibrated_auto")
-def test_calibrated(study, key):
-    options = inputs(study, transform="auto" if key.endswith("auto") else "none")
-    result = kerdaa.differential_association(**options, group="arm", levels="a,b")
-    expected = dict(VALUES[study][key])
-    p = expected.pop("p_value")
-    found = {
-        "pairs" if row["component"] == "pairs" else f"{row['component']}_{row['kernel']}": row["statistic"]
-        for row in result.results
-        if row["component"] != "combined"
-    }
-    if key.endswith("auto"):  # the reference leaves the zeros of a clr table untied
-        del found["pairs"], expected["pairs"]
-    assert found == pytest.approx(expected, rel=1e-8)
-    assert result.p_value == pytest.approx(p, abs=4 * (2 * p * (1 - p) / 9999) ** 0.5)
-
-
 @cases("dcoxs")
 def test_dcoxs(study, key):
     result = kerdaa.differential_association(**inputs(study), group="arm", method="dcoxs")

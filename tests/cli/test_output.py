@@ -61,8 +61,7 @@ def test_the_summary_says_the_direction_in_words(kerdaa, levels):
 def test_the_summary_names_the_pair_that_drives_the_result(kerdaa):
     kerdaa("simulate planted-pairs --samples 100 --out-dir .")
     out = kerdaa("test --x x.csv --y y.csv --metadata metadata.csv --group group --permutations 499").out
-    assert "x001 with y001" in out
-    assert "kerdaa pairs" in out
+    assert "y001 follows x001" in out
 
 
 def test_the_summary_tells_a_pattern_from_a_strength(kerdaa):

@@ -50,7 +50,7 @@ def test_intervals_are_the_reported_ones():
     expected = [[e["lower"], e["upper"]] for e in effects if "lower" in e]
     axes = drawn("test", 1)
     assert [list(line.get_xdata()) for line in axes.lines[1::2]] == expected
-    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["A", "B", "difference"]
+    assert [tick.get_text() for tick in axes.get_yticklabels()] == ["A", "B"]
 
 
 def test_a_histogram_holds_every_permutation_and_marks_the_statistic():

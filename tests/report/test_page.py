@@ -83,10 +83,10 @@ def test_two_thousand_points_stay_small():
     [
         (
             "test",
-            ["A, n = 36", "99 random permutations (seed 0)", "Spearman", "approximate"],
+            ["A, n = 36", "99 random permutations (seed 0)", "modules", "approximate"],
             ["Cauchy", "Holm"],
         ),
-        ("test, no permutations", ["normal distribution", "Cauchy"], ["permuted", "pattern", "Spearman"]),
+        ("test, no permutations", ["normal approximation", "Cauchy"], ["permuted", "pattern", "Spearman"]),
         (
             "test, exact",
             ["10 subjects", "averaged", "all 252 possible", "was 0.00794"],
@@ -103,7 +103,7 @@ def test_two_thousand_points_stay_small():
         ("ksample, labels", ["Benjamini", "F distribution"], ["permut"]),
         ("ksample, multiway", ["type II", "one-hot"], []),
         ("pairs, averaged", ["36 pairs", "averaged", "Westfall"], ["Benjamini"]),
-        ("scan, labels", ["6 features of Y", "calibrated", "up to 299 random", "Benjamini"], ["later tests"]),
+        ("scan, labels", ["6 features of Y", "prediction", "99 random", "pooled"], ["later tests", "up to"]),
         ("scan, no groups", ["20 features of X", "whole of Y", "Besag"], ["calibrated"]),
         ("power", ["4 data sets", "Wilson", "without permutations"], ["We analysed"]),
         ("inspect", ["No test was run"], ["permut"]),

@@ -4,7 +4,6 @@ from itertools import permutations
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import rankdata
 
 
 def gaussian(x):
@@ -47,17 +46,6 @@ def hsic_by_quadruples(k, l):
     return np.mean(terms)
 
 
-def strength(k, l, a, b):
-    n = len(k)
-    variance = 0
-    for rows in (a, b):
-        g, h = len(rows), hsic(k, l, rows)
-        v = (g - 1) / g * sum((hsic(k, l, np.delete(rows, i)) - h) ** 2 for i in range(g))
-        d = 2 * (k**2).sum() * (l**2).sum() / (n * (n - 3)) ** 2 / (g * (g - 3))
-        variance += max(v - d, d)
-    return (hsic(k, l, a) - hsic(k, l, b)) / np.sqrt(variance)
-
-
 def pattern(k, l, a, b, observed):
     m, n, block = len(a), len(b), np.ix_(a, b)
     cross = (double_centred(k[block]) * double_centred(l[block])).sum() / ((m - 1) * (n - 1))
@@ -72,20 +60,6 @@ def pattern(k, l, a, b, observed):
     if observed:
         noise *= np.square([(m - 1) / (m - 3), (n - 1) / (n - 3), m * n / ((m - 1) * (n - 1))])
     return (hsic(k, l, a) + hsic(k, l, b) - 2 * cross) / np.sqrt(noise.sum())
-
-
-def scaled_ranks(x, groups):
-    ranks = np.empty(x.shape)
-    for g in set(groups):
-        own = rankdata(x[groups == g], axis=0)
-        ranks[groups == g] = (own - own.mean(axis=0)) / own.std(axis=0)
-    return ranks
-
-
-def largest_change(r, s, a, b):
-    p = r.shape[1]
-    fisher = [np.arctanh(np.corrcoef(r[g].T, s[g].T)[:p, p:].clip(-0.9999, 0.9999)) for g in (a, b)]
-    return np.abs(fisher[0] - fisher[1]).max() / np.sqrt(1 / (len(a) - 3) + 1 / (len(b) - 3))
 
 
 def tables(seed, n, p=3, q=2):

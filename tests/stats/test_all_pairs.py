@@ -9,7 +9,7 @@ from scipy import stats
 from kerdaa_cli.stats.adjustment.corrections import rank_discount
 from kerdaa_cli.stats.discovery import all_pairs, pair_statistics
 from kerdaa_cli.stats.discovery.pair_statistics import Changes
-from kerdaa_cli.stats.discovery.reranking import Reranker, common_scale, matched_ranks
+from kerdaa_cli.stats.discovery.reranking import Reranker, common_scale
 from kerdaa_cli.stats.permutation.design import Design
 
 
@@ -106,10 +106,3 @@ def test_the_common_scale_keeps_ranks_and_forgets_shifts(seed):
     for own in (groups == 0, groups == 1):
         assert np.array_equal(stats.rankdata(scaled[:, own], axis=1).T, stats.rankdata(values[own], axis=0))
     assert np.array_equal(scaled, common_scale(np.exp(values) + 9 * groups[:, None], groups))
-
-
-def test_matched_ranks_give_both_groups_the_same_share_of_zeros():
-    first, second = [0, 0, 0, 0, 5, 7], [0, 1, 2, 3, 4, 900]
-    matched = matched_ranks(np.array([first + second], float).T, np.repeat([0, 1], 6))
-    assert matched[:6] == pytest.approx(matched[6:])
-    assert len(np.unique(matched[6:])) == 3

@@ -6,17 +6,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from kerdaa_cli.stats.adjustment.alignment import Alignment, align
+import kerdaa_cli as kerdaa
+from kerdaa_cli.analysis.problems import Comparison
+from kerdaa_cli.stats.adjustment.alignment import Alignment
 from kerdaa_cli.stats.adjustment.corrections import rank_discount
 from kerdaa_cli.stats.adjustment.partial_ranks import Rankable, adjusted
 from kerdaa_cli.stats.dependence import hsic
 from kerdaa_cli.stats.dependence.pairing import Pairing
-from kerdaa_cli.stats.differential import calibrated, rank_pairs
+from kerdaa_cli.stats.differential import calibrated, screen
+from kerdaa_cli.stats.differential.scores import scores_of
+from kerdaa_cli.stats.differential.screen import partners
 from kerdaa_cli.stats.discovery import all_pairs
 from kerdaa_cli.stats.discovery.pair_statistics import Changes
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.design import Design, members
-from kerdaa_cli.stats.permutation.terms import Variable
+from kerdaa_cli.stats.permutation.terms import Term, Variable
 from tests.stats import naive
 
 N = 40
@@ -48,14 +52,16 @@ def test_information_is_what_the_slopes_leave_of_each_sample():
     assert_allclose(adjusted_alignment().information, 1 - slopes(uneven_covariates()).diagonal())
 
 
+def default_test(alignment):
+    scores = (scores_of(Rankable(table), GROUPS, alignment.nuisance) for table in naive.tables(0, N))
+    return calibrated.calibrated(*scores, alignment, alignment.contrasts(Term()))
+
+
 def test_the_screen_weighs_samples_by_their_information(monkeypatch):
     seen = []
-    monkeypatch.setattr(
-        calibrated, "screen", lambda *given: seen.append(given[2]) or rank_pairs.screen(*given)
-    )
-    x, y = (rank_pairs.ranked(Rankable(t), np.ones(t.shape[1]), GROUPS) for t in naive.tables(0, N))
-    calibrated.pairs_component(x, y, adjusted_alignment())
-    assert_allclose(seen[0], 1 - slopes(uneven_covariates()).diagonal())
+    monkeypatch.setattr(screen, "partners", lambda a, b: seen.append(a) or partners(a, b))
+    features = default_test(adjusted_alignment()).sides[0].columns.values[:3]
+    assert_allclose(seen[0], features * (1 - slopes(uneven_covariates()).diagonal()))
 
 
 @pytest.mark.parametrize("subjects", [None, SUBJECTS])
@@ -65,8 +71,9 @@ def test_the_surplus_is_the_observed_split_s_variance_over_the_mean(subjects):
     left = np.eye(N) - slopes(uneven_covariates())
 
     def variance(covariance, labels):
-        a, b = ((labels == g) / covariance.diagonal()[labels == g].sum() for g in (0, 1))
-        return (a - b) @ covariance**2 @ (a - b)
+        a, b = ((labels == g) / np.sum(labels == g) for g in (0, 1))
+        spreads = np.sqrt([covariance.diagonal()[g == GROUPS].mean() for g in GROUPS])
+        return (a - b) @ (covariance / np.outer(spreads, spreads)) ** 2 @ (a - b)
 
     ratios = [variance(left @ plain @ left, row) / variance(plain, row) for row in labellings.rows(0, 65)]
     assert labellings.surplus == pytest.approx(ratios[0] / np.mean(ratios))
@@ -77,19 +84,30 @@ def test_the_surplus_shrinks_the_observed_statistics_alone():
     alignment, unshrunk = adjusted_alignment(), adjusted_alignment()
     surplus = alignment.labellings.surplus
     vars(unshrunk)["labellings"] = replace(alignment.labellings, surplus=1)
-    tables = naive.tables(0, N)
-    ranks = [rank_pairs.ranked(Rankable(t), np.ones(t.shape[1]), GROUPS) for t in tables]
-    (found, pairs), (plain, plain_pairs) = (
-        (
-            calibrated.kernel_components(*map(Points, tables), a)["linear"],
-            calibrated.pairs_component(*ranks, a)[0],
-        )
-        for a in (alignment, unshrunk)
-    )
-    observed = np.arange(65) == 0
-    assert_allclose(found.strength * np.where(observed, surplus, 1), plain.strength)
-    assert_allclose(found.pattern * np.where(observed, surplus, 1), plain.pattern)
-    assert_allclose(pairs * np.where(observed, surplus**0.5, 1), plain_pairs)
+    found, plain = default_test(alignment), default_test(unshrunk)
+    factors = np.where(np.arange(65) == 0, surplus, 1)[:, None]
+    assert_allclose(found.pattern["linear"] * factors, plain.pattern["linear"])
+    assert_allclose(found.strength["linear"] * factors**0.5, plain.strength["linear"], rtol=0.01)
+    assert_allclose(found.features[1:], plain.features[1:])
+    z, plain_z = (t.pair_family.influence.observed(t.contrasts, GROUPS[None]) for t in (found, plain))
+    assert_allclose(z * surplus**0.5, plain_z)
+
+
+def test_the_surplus_of_a_group_whose_subjects_have_more_samples():
+    subjects = np.r_[np.arange(16) // 4, 4 + np.arange(24)]
+    labellings = Alignment([Variable("group", GROUPS)], Design(N, 64, subjects=subjects)).labellings
+    weights = (np.where(row, -1 / row.sum(), 1 / (N - row.sum())) for row in labellings.rows(0, 65))
+    repeats = [np.sum(np.bincount(subjects, w) ** 2) / (w @ w) for w in weights]
+    assert labellings.surplus == pytest.approx(repeats[0] / np.mean(repeats))
+    assert labellings.surplus > 1.2
+
+
+def test_an_association_that_differs_between_strata_is_no_part_of_the_statistic():
+    strata = (np.arange(N) >= 22) * 1
+    contrasts = Alignment([Variable("group", GROUPS)], Design(N, 9, strata=strata)).contrasts(Term())
+    values = np.random.default_rng(0).normal(size=N)
+    expected = values - np.array([values[strata == s].mean() for s in strata])
+    assert_allclose(contrasts.within_strata(values + 5 * strata), expected)
 
 
 def test_pairs_are_discounted_for_subjects_and_covariates():
@@ -102,31 +120,21 @@ def test_pairs_are_discounted_for_subjects_and_covariates():
     assert_allclose(observed.floors, expected, atol=1e-4)
 
 
-def test_large_strata_come_to_one_scale():
+def test_large_strata_come_to_one_scale_before_they_are_ranked():
     strata = np.arange(N) % 2
-    table = np.random.default_rng(0).normal(size=(N, 5)) * (1 + 4 * strata[:, None])
-    left = np.eye(N) - hat(GROUPS)
-    aligned, scale = align(Points(table), GROUPS, strata)
-    assert_allclose(aligned.values, scale * (left @ table))
-    norms = aligned.squared_norms()
-    assert norms[strata == 0].mean() == pytest.approx(norms[strata == 1].mean(), rel=0.01)
-    # The kernel is cleared of the strata's means as the scaled rows carry them.
-    kernel = next(Alignment([Variable("group", GROUPS)], Design(N, 9, strata=strata)).kernels(Points(table)))[
-        0
-    ]
-    assert_allclose(kernel @ (scale[:, 0] * strata), 0, atol=1e-3)
-    assert_allclose(kernel @ (scale[:, 0] * (1 - strata)), 0, atol=1e-3)
-    assert_allclose(kernel @ (scale[:, 0] * GROUPS), 0, atol=1e-3)
+    table = np.random.default_rng(0).normal(size=(N, 50)) * (1 + 4 * strata[:, None])
+    plan = kerdaa.inspect(table, table[::-1], GROUPS, strata=strata).plan
+    values = Comparison(plan).rankable("x").values
+    norms = (values**2 / table.var(axis=0)).sum(axis=1)
+    assert norms[strata == 0].mean() == pytest.approx(norms[strata == 1].mean(), rel=0.05)  # 25 as given
 
 
 def test_a_kernel_keeps_no_trace_of_its_subjects_or_covariates():
     covariates = uneven_covariates(2)
     alignment = Alignment([Variable("group", GROUPS)], Design(N, 9, subjects=SUBJECTS, covariates=covariates))
-    table = Points((np.eye(N) - hat(GROUPS, covariates)) @ naive.tables(0, N)[0])
-    scale = align(table, GROUPS)[1]
-    for kernel, _ in alignment.kernels(table):
-        assert_allclose(kernel[SUBJECTS[:, None] == SUBJECTS], 0, atol=1e-4)
-        assert_allclose(kernel @ (scale * covariates), 0, atol=1e-2)
+    kernel = alignment.centred(naive.gaussian(naive.tables(0, N)[0]))
+    assert_allclose(kernel[SUBJECTS[:, None] == SUBJECTS], 0, atol=1e-4)
+    assert_allclose(kernel @ covariates, 0, atol=1e-2)
 
 
 def adjusted_pairing(subjects=None):

@@ -22,7 +22,7 @@ STATISTICS = {
     "dcorr": "Distance correlation",
     "mgc": "Multiscale graph correlation",
     "kmerf": "Distance correlation, held-out half",
-    "calibrated": "Largest difference in strength",
+    "calibrated": "Evidence of a change",
     "dcoxs": "Fisher's z",
 }
 FAR = 1.6  # an observed value beyond this many times the plot's own range is marked at the edge
@@ -70,7 +70,7 @@ def histogram_plate(result: Result, keys: Sequence[tuple[str, str, str]]) -> Pla
     panels = []
     for group, method, kernel in keys:
         rows = having(result.results, group=group or None, comparison=None, method=method, kernel=kernel)
-        name = f"{kernel} kernel" if method in ("hsic", "calibrated") else ""
+        name = f"{kernel} kernel" if method in ("hsic", "calibrated") and kernel != "omnibus" else ""
         draw = partial(
             _histogram, result.arrays[group, method, kernel], STATISTICS[method], rows[0]["p_value"]
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from kerdaa_cli.report.figures.marks import BLUE, GREY, bars, legend, rows_height
 from kerdaa_cli.report.figures.plate import Panel, Plate
-from kerdaa_cli.report.summaries.discoveries import FDR
+from kerdaa_cli.report.summaries.discoveries import FDR, overall
 from kerdaa_cli.results import Result
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ BINS = 10
 
 def plates(result: Result) -> list[Plate]:
     nouns = "sets" if result.options["sets"] else "features"
-    p_values, rows = np.array([row["p_value"] for row in result.results]), result.results[:LEADING]
+    p_values, rows = np.array([row["p_value"] for row in overall(result)]), overall(result)[:LEADING]
     names, clear = [row["feature"] for row in rows], [row["q_value"] <= FDR for row in rows]
     leading = partial(bars, names, (-np.log10(p_values[:LEADING])).tolist(), clear, "−log₁₀ p-value")
     panels = [Panel(f"Leading {nouns}", leading, rows_height(names))]

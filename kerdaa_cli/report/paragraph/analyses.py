@@ -6,22 +6,19 @@ from collections.abc import Callable
 from kerdaa_cli.plan.catalogue import (
     CALIBRATED,
     CAUCHY,
-    FDR,
+    HSIC,
     KERNEL_HSIC,
     KERNELS,
     METHODS,
-    UNBIASED_HSIC,
     Method,
 )
 from kerdaa_cli.report.summaries.common import plan_of, study_of
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.report.text import counted
-from kerdaa_cli.results import Result
-from kerdaa_cli.stats.differential.rank_pairs import KEPT_PER_SCORE
+from kerdaa_cli.results import Result, study_tables
 from kerdaa_cli.stats.permutation.sequential import ENOUGH
 
 RANKED_SUM = "ranking the sum of their reciprocal p-values among the permutations"
-ALIGNED = "Within each group, each table was centred and scaled to unit total variance."
 
 
 def _applied(result: Result, question: str, *, combined: bool = True) -> list[str]:
@@ -49,43 +46,44 @@ def _corrections(result: Result, method: Method | None = None) -> list[str]:
 
 def _test(result: Result) -> list[str]:
     sentences = _applied(result, "whether the X–Y association differs between groups")
-    if len(study_of(result).groups[0].levels) > 2 and having(result.results, comparison=None):
+    if len(plan_of(result).terms) > 1:
         sentences.append(
-            "The test of all groups took each statistic's largest value over the pairs of groups."
+            "Each main effect and interaction was a contrast of the groups, adjusted for the others (type "
+            "II)."
         )
     return sentences + _pairwise(result)
 
 
 def _calibrated(result: Result) -> list[str]:
-    rows = having(result.results, method="calibrated")
-    sentences = [ALIGNED]
-    strength = f"the difference in the {UNBIASED_HSIC}, divided by its jackknife standard error"
-    if not having(rows, component="pattern"):
+    strength = "how well each sample's neighbours in X agree with its neighbours in Y"
+    sentences = [_ranked(result), *_contrast(result)]
+    if not having(result.results, method=CALIBRATED.name, component="pattern"):
         return [
             *sentences,
-            f"Under {KERNELS}, we referred {strength}, to the normal distribution, which is a conservative "
-            f"approximation, and combined the two p-values by {CAUCHY}.",
+            f"Under {KERNELS}, we compared the groups in {strength}, by Welch's t and its normal "
+            f"approximation (two-sided), and combined the two p-values by {CAUCHY}.",
         ]
-    sentences.append(
-        f"Under {KERNELS}, we compared the groups' strength of association ({strength}; two-sided) and "
-        "their pattern (the squared distance between their cross-covariance operators)."
-    )
-    pairs = len(having(rows, component="pairs"))
-    if pairs:
-        where = (
-            "Where the groups were large enough, a" if pairs < len(having(rows, kernel="omnibus")) else "A"
-        )
-        sentences.append(
-            f"{where} further component took the largest Fisher-transformed change in Spearman correlation "
-            "over pairs of features that were non-zero in at least half of the samples; more than "
-            f"{2 * KEPT_PER_SCORE:,} pairs are first screened down to about that number."
-        )
-    weight = ", with the feature pairs counted twice," * bool(pairs)
     return [
         *sentences,
-        f"The sum of the components' reciprocal p-values{weight} was ranked among the permutations to give "
-        "the overall p-value, which is approximate because the centring and scaling use the group labels.",
+        f"Under {KERNELS}, we compared the groups' strength of association ({strength}) and their pattern "
+        "(the squared distance between their cross-covariance operators).",
+        "Each table's features were joined into modules by average linkage, without the group labels. We "
+        "compared the correlation of every feature and module with its prediction from the other table, "
+        "and with its most correlated partners there.",
+        "A weighted sum of the components' likelihood ratios was ranked among the permutations to give "
+        "the overall p-value, which is approximate because the ranking uses the group labels.",
+        "Changes were named by family-wise p-values from each permutation's largest ratio (Westfall and "
+        "Young, 1993).",
     ]
+
+
+def _ranked(result: Result) -> str:
+    study = study_of(result)
+    distances = any(table.metric != "euclidean" for table in study_tables(study).values())
+    what = "Features, and for distances the leading principal coordinates," if distances else "Features"
+    return (
+        f"{what} were ranked within each group, with the same share of the lowest values tied in every group."
+    )
 
 
 def _contrast(result: Result) -> list[str]:
@@ -175,7 +173,7 @@ def _qq(result: Result) -> list[str]:
     statistics = {
         "song-wu": f"the standardised statistic of {METHODS['song-wu'].title}",
         "calibrated": "the strength statistic of kerdaa's calibrated test, "
-        f"a standardised difference in the {UNBIASED_HSIC}",
+        "a standardised difference in how well the samples' neighbours in X and in Y agree",
     }
     return [
         f"Under {KERNELS}, we compared with the standard normal the permutation distribution of "
@@ -209,21 +207,28 @@ def _pairs(result: Result) -> list[str]:
 
 def _scan(result: Result) -> list[str]:
     scanned, whole = ("X", "Y") if result.options["by"] == "x" else ("Y", "X")
-    tested = counted(len(result.results), "feature set" if result.options["sets"] else "feature")
-    if study_of(result).groups:
-        test = (
-            f"for a difference between groups in its association with the whole of {whole}, by the strength "
-            f"and pattern components of {CALIBRATED.title}, under {KERNELS}. {ALIGNED} That uses "
-            "the group labels, so the p-values are approximate."
-        )
+    noun = "feature set" if result.options["sets"] else "feature"
+    tested = f"We tested each of {counted(result.diagnostics['tests'][0]['tested'], noun)} of {scanned}"
+    if plan_of(result).variables:
+        sentences = [
+            f"{tested} for a change in its association with the whole of {whole}.",
+            _ranked(result),
+            f"We compared its correlation with its prediction from a Gaussian kernel of {whole}, with its "
+            f"likeliest partners in {whole}, and with the leading axes of {whole}, and averaged the "
+            "likelihood ratios.",
+            *_contrast(result),
+            *_corrections(result),
+        ]
     else:
-        test = f"for association with the whole of {whole}, by {KERNEL_HSIC.title}."
+        sentences = [
+            f"{tested} for association with the whole of {whole}, by the {HSIC} between a Gaussian kernel "
+            f"of {whole} and polynomials of the feature's ranks.",
+            f"A test stopped early once more than {ENOUGH} arrangements were as extreme as the observed "
+            "one (Besag and Clifford, 1991).",
+        ]
     return [
-        f"We tested each of {tested} of {scanned} {test}",
-        *_corrections(result),
-        f"The components were combined by {RANKED_SUM}.",
-        f"A test stopped early once more than {ENOUGH} arrangements were as extreme as the observed one "
-        f"(Besag and Clifford, 1991), and the p-values were turned into {FDR}.",
+        *sentences,
+        "False discovery rates were estimated from the permuted statistics of all tests pooled.",
     ]
 
 

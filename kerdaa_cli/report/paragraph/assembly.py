@@ -105,7 +105,9 @@ def _permutations(result: Result) -> list[str]:
         ways.append(
             "where the design allowed no more, " * bool(drawn) + f"all {_span(exact)} possible arrangements"
         )
-    sentences = [f"We permuted {moved}, using {'up to ' * (result.command == 'scan')}{' or, '.join(ways)}."]
+    stops = result.command == "scan" and result.plan and not result.plan.variables
+    most = "up to " if stops else ""
+    sentences = [f"We permuted {moved}, using {most}{' or, '.join(ways)}."]
     if others and result.command != "scan":
         sentences.append(f"Some of the later tests used {_span(others)} permutations instead.")
     if result.command != "qq":

@@ -13,6 +13,7 @@ from kerdaa_cli.results import Result, Row, study_tables
 TEST_COLUMNS = {
     "group": "group",
     "comparison": "comparison",
+    "term": "term",
     "method": "method",
     "kernel": "kernel",
     "component": "component",

@@ -1,18 +1,17 @@
 """Removing the differences in location and scale that would pass for a difference in association."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kerdaa_cli.errors import InputError
 from kerdaa_cli.stats.adjustment.correction_kinds import Correction
-from kerdaa_cli.stats.adjustment.corrections import split_surplus
+from kerdaa_cli.stats.adjustment.corrections import split_surplus, visit_surplus
 from kerdaa_cli.stats.adjustment.covariates import basis, residuals
-from kerdaa_cli.stats.geometry.centring import normalise, one_hot, project_out, u_centre
-from kerdaa_cli.stats.geometry.kernels import kernels
-from kerdaa_cli.stats.geometry.points import Points
+from kerdaa_cli.stats.adjustment.partial_ranks import Rankable
+from kerdaa_cli.stats.geometry.centring import norm, one_hot, project_out, u_centre
+from kerdaa_cli.stats.permutation.contrasts import Contrasts
 from kerdaa_cli.stats.permutation.design import SCALED_STRATUM, Design, Labellings, firsts, observed_cells
 from kerdaa_cli.stats.permutation.terms import Term, Variable
 
@@ -29,10 +28,10 @@ class Alignment:
         """Each row's cell. Every combination of levels occurs."""
         return observed_cells([variable.codes for variable in self.variables])[1]
 
-    def contrasts(self, term: Term) -> np.ndarray:
-        """Over the cells' Fisher-transformed correlations."""
+    def contrasts(self, *terms: Term) -> Contrasts:
         cells = [variable.take(firsts(self.groups)) for variable in self.variables]
-        return term.contrasts(cells, np.bincount(self.groups) - 3.0)
+        matrices = [term.contrasts(cells, np.bincount(self.groups) - 3.0) for term in terms]
+        return Contrasts(matrices, self.labellings, self.design)
 
     @cached_property
     def nuisance(self) -> np.ndarray | None:
@@ -41,9 +40,10 @@ class Alignment:
     @cached_property
     def labellings(self) -> Labellings:
         plain = self.design.labellings([variable.codes for variable in self.variables])
-        if Correction.SPLIT_SURPLUS not in self.design.corrections:
-            return plain
-        return replace(plain, surplus=split_surplus(plain, self._slopes))
+        surplus = visit_surplus(plain) if Correction.VISIT_SURPLUS in self.design.corrections else 1
+        if Correction.SPLIT_SURPLUS in self.design.corrections:
+            surplus *= split_surplus(plain, self._slopes, self.design)
+        return replace(plain, surplus=surplus)
 
     @cached_property
     def information(self) -> np.ndarray | float:
@@ -71,25 +71,19 @@ class Alignment:
             Correction.CLEARED_KERNELS,
         }:
             return None
-        same = design.subject_codes[:, None] == design.subject_codes
-        if Correction.MATCHED_ENTRIES in design.corrections:
-            strata = design.stratum_codes
-            same |= (strata[:, None] == strata) & ~np.isin(strata, design.centred_strata)
-        return np.nonzero(same)
+        return np.nonzero(design.related[:, None] == design.related)
 
-    def kernels(self, points: Points) -> Iterator[tuple[np.ndarray, float]]:
-        """Each kernel of the aligned points, centred by blocks and of mean square 1, and its former scale."""
-        scaled = self.design.strata if Correction.STRATUM_SCALE in self.design.corrections else None
-        aligned, scale = align(points, self.groups, scaled)
-        for kernel in kernels(aligned):
-            before = float(np.linalg.norm(kernel))
-            if self.related is not None:
-                # Both tables inherit the projection, most in the group whose covariates vary most.
-                inherited = [] if self.nuisance is None else [scale * self.nuisance]
-                project_out(kernel, basis(one_hot(self.groups), *inherited), self.related)
-            norm = normalise(u_centre(kernel, self.groups), before, points.name)
-            kernel *= len(kernel)
-            yield kernel, norm / len(kernel)
+    def centred(self, kernel: np.ndarray) -> np.ndarray:
+        """In place: cleared of the design, centred by blocks, and of mean square 1."""
+        before = norm(kernel)
+        if self.related is not None:
+            # Both tables inherit the projection, most in the group whose covariates vary most.
+            project_out(
+                kernel, basis(one_hot(self.groups)) if self.nuisance is None else self.nuisance, self.related
+            )
+        size = norm(u_centre(kernel, self.groups))
+        kernel *= len(kernel) / size if size > 1e-6 * before else 0
+        return kernel
 
 
 def nuisance(groups: np.ndarray, design: Design) -> np.ndarray | None:
@@ -102,31 +96,24 @@ def nuisance(groups: np.ndarray, design: Design) -> np.ndarray | None:
     return basis(one_hot(groups), *columns) if columns else None
 
 
-def align(points: Points, groups: np.ndarray, strata: np.ndarray | None = None) -> tuple[Points, np.ndarray]:
-    """Give each group mean 0 and total unbiased variance 1, and large strata a common scale.
+def on_one_scale(table: Rankable, groups: np.ndarray, strata: np.ndarray) -> Rankable:
+    """Residuals with a common scale in the large strata. Features that are adjusted as ranks are left.
 
-    Also returns the column that the rows were multiplied by.
+    Ranks within a group would otherwise squeeze a quiet stratum most where the group has most of a noisy one.
     """
-    z = one_hot(groups)
-    sizes = z.sum(axis=0)
-    centred = points.mapped(lambda values: values - ((z.T @ values) / sizes[:, None])[groups])
-    norms = centred.squared_norms()
-    if not (norms @ z > 1e-24 * np.abs(points.squared_norms()) @ z).all():
-        raise InputError(
-            f"{points.name}: the table is constant within one of the groups, so it has no association there.",
-            "Check the group column, and that the table holds measurements for every group.",
-        )
+    free = np.ones(table.values.shape[1], dtype=bool) if table.offsets is None else ~table.offsets.any(axis=0)
+    squares = np.nan_to_num(table.values[:, free] ** 2)
+    norms = squares @ (1 / squares.sum(axis=0).clip(1e-300))
+    if not norms.any():
+        return table
     weights = np.ones(len(groups))
-    # Groups and strata overlap unevenly, so their scales are fitted in turns.
-    for _ in range(1 if strata is None else 10):
-        if strata is not None:
-            weights /= _relative_spread(norms * weights, strata)
-        weights /= ((norms * weights) @ z / (sizes - 1))[groups]
-    scale = np.sqrt(weights)[:, None]
-    return centred.mapped(lambda values: values * scale), scale
+    for _ in range(10):  # groups and strata overlap unevenly, so their scales are fitted in turns
+        weights /= _relative_spread(norms * weights, groups, 1)
+        weights /= _relative_spread(norms * weights, strata, SCALED_STRATUM)
+    return replace(table, values=np.where(free, table.values * np.sqrt(weights)[:, None], table.values))
 
 
-def _relative_spread(norms: np.ndarray, strata: np.ndarray) -> np.ndarray:
+def _relative_spread(norms: np.ndarray, strata: np.ndarray, least: int) -> np.ndarray:
     sizes = np.bincount(strata)
     spread = np.bincount(strata, weights=norms) / sizes / norms.mean()
-    return np.where((sizes >= SCALED_STRATUM) & (spread > 1e-12), spread, 1)[strata]
+    return np.where((sizes >= least) & (spread > 1e-12), spread, 1)[strata]

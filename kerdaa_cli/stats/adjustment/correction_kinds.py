@@ -13,6 +13,7 @@ class Correction(Enum):
     SPLIT_SURPLUS = (
         "The observed statistics were shrunk to allow for the degrees of freedom that the adjustment took."
     )
+    VISIT_SURPLUS = "The observed statistics were shrunk where one group's subjects had more samples."
     SUBJECT_DISCOUNT = (
         "The observed statistics were shrunk to allow for ranking within groups of few subjects."
     )

@@ -5,7 +5,6 @@ from itertools import combinations
 import numpy as np
 
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.stats.differential.rank_pairs import fisher_scale
 from kerdaa_cli.stats.geometry.kernels import distance
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.block_sums import BlockSums, Indicators
@@ -38,7 +37,10 @@ def dcoxs(x: Points, y: Points, labellings: Labellings) -> tuple[Outcome, np.nda
             r, pairs = correlate(labels)
             fisher = np.arctanh(r)
             comparisons = combinations(range(count), 2)
-            z = [(fisher[i] - fisher[j]) / fisher_scale(pairs[i], pairs[j]) for i, j in comparisons]
+            z = [
+                (fisher[i] - fisher[j]) / np.sqrt(1 / (pairs[i] - 3) + 1 / (pairs[j] - 3))
+                for i, j in comparisons
+            ]
             return z[0] if count == 2 else np.abs(z).max(axis=0)
 
         correlations.append(correlate(observed[None])[0][:, 0])

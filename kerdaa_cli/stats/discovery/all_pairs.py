@@ -6,11 +6,13 @@ Pairs come in tiles, and only counts leave a tile, so memory does not grow with 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 
 from kerdaa_cli.runtime.work import run, spans
-from kerdaa_cli.stats.discovery.pair_statistics import Changes, Correlations, Tile
+from kerdaa_cli.stats.discovery.pair_statistics import Tile, TileStatistic
+from kerdaa_cli.stats.permutation.design import Labellings, Orders
 
 TILE_SIDE = 512  # features
 RANKED_CELLS = 1 << 22  # samples × features × labellings in hand at once
@@ -18,8 +20,22 @@ PART_COST = 5 * 10**9  # in multiplications: a fraction of a second
 STEPS = 256  # for each unit of the statistic, at which the pooled null is counted
 TIE = 1e-5  # single precision errs by less
 
-Tables = Changes | Correlations
 Part = tuple[Tile, slice]  # a tile and a run of relabellings
+
+
+class Tables(Protocol):
+    """A table of tests, such as X's features by Y's. The observed statistics are multiplied by `discount`."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def draws(self) -> Labellings | Orders: ...
+    @property
+    def discount(self) -> float: ...
+    def cost(self, p: int, q: int) -> int:
+        """Of one draw for a tile of that shape, in multiplications."""
+
+    def on(self, tile: Tile) -> TileStatistic: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +62,12 @@ class Counts:
 
 
 def _tiles(tables: Tables) -> list[Tile]:
-    return list(product(spans(len(tables.x), TILE_SIDE), spans(len(tables.y), TILE_SIDE)))
+    return list(product(spans(tables.shape[0], TILE_SIDE), spans(tables.shape[1], TILE_SIDE)))
 
 
 def observe(tables: Tables, top: int) -> Observed:
     """The `top` largest statistics: reported in double precision, but compared as the null is made."""
-    labels, q, factor = tables.draws.rows(0, 1), len(tables.y), tables.discount
+    labels, q, factor = tables.draws.rows(0, 1), tables.shape[1], tables.discount
 
     def both(tile: Tile) -> list[np.ndarray]:
         statistic, (i, j) = tables.on(tile), np.ogrid[tile]
@@ -90,10 +106,15 @@ def _added(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return longer
 
 
+def task_bytes(tables: Tables) -> int:
+    """What one part holds at its peak: its tile's features, and their ranks under a batch of draws."""
+    features = sum(min(side, TILE_SIDE) for side in tables.shape)
+    return 80 * features * tables.draws.rows(0, 1).shape[1] + 24 * RANKED_CELLS
+
+
 def parts(tables: Tables) -> list[Part]:
     """The work on the null, cut by the problem's shape alone."""
-    n, p, q = tables.x.shape[1], min(len(tables.x), TILE_SIDE), min(len(tables.y), TILE_SIDE)
-    cost = p * q * (n + 200) + 150 * n * (p + q)  # of one relabelling: its products, statistics and ranks
+    cost = tables.cost(*(min(side, TILE_SIDE) for side in tables.shape))
     length = max(PART_COST // cost, 256, len(tables.draws) * len(_tiles(tables)) // 10**5)
     return list(product(_tiles(tables), spans(len(tables.draws), length, start=1)))
 
@@ -134,7 +155,18 @@ def error_rates(observed: Observed, counted: Iterable[tuple[Part, Counts]]) -> t
         reached[counts.pairs] += counts.reached
         np.maximum(largest[span], counts.largest, out=largest[span])
         histogram = _added(histogram, counts.histogram)
-    null, seen = (counts[::-1].cumsum()[::-1] for counts in (histogram, observed.histogram))
-    rates = np.minimum.accumulate(null[: len(seen)] / (total * seen))
+    rates = _false_shares(histogram, observed.histogram, total)
     familywise = (total - np.searchsorted(np.sort(largest), observed.floors)) / total
     return reached / total, np.maximum(rates[observed.steps], reached / total), familywise
+
+
+def pooled_q_values(statistics: np.ndarray) -> np.ndarray:
+    """The same for tests whose statistics are all in hand: a row for each draw, the observed first."""
+    steps = _steps(statistics.clip(0, 100)).reshape(statistics.shape)
+    return _false_shares(np.bincount(steps.ravel()), np.bincount(steps[0]), len(steps))[steps[0]]
+
+
+def _false_shares(everything: np.ndarray, observed: np.ndarray, draws: int) -> np.ndarray:
+    """The least rate at each step or below it, from histograms of all draws and of the observed one."""
+    null, seen = (counts[::-1].cumsum()[::-1] for counts in (everything, observed))
+    return np.minimum.accumulate(null[: len(seen)] / (draws * seen))

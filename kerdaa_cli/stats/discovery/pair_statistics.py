@@ -76,14 +76,28 @@ def _runs(draws: int, p: int, q: int) -> Iterator[tuple[slice, slice]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Changes:
+class _TwoTables:
+    """X and Y with features in rows."""
+
+    x: np.ndarray
+    y: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.x), len(self.y)
+
+    def cost(self, p: int, q: int) -> int:
+        n = self.x.shape[1]
+        return p * q * (n + 200) + 150 * n * (p + q)  # the products, the statistics and the ranks
+
+
+@dataclass(frozen=True, eq=False)
+class Changes(_TwoTables):
     """Fisher's z for a contrast of the groups' correlations or, with none, the root of their χ².
 
     X and Y have features in rows, on a common scale, and are ranked afresh for each relabelling.
     """
 
-    x: np.ndarray
-    y: np.ndarray
     draws: Labellings
     contrast: np.ndarray | None
     discount: float = 1
@@ -135,11 +149,9 @@ class Changes:
 
 
 @dataclass(frozen=True, eq=False)
-class Correlations:
+class Correlations(_TwoTables):
     """Fisher's z for each pair's correlation. X and Y hold fixed ranks in rows, with NaN where unmeasured."""
 
-    x: np.ndarray
-    y: np.ndarray
     draws: Orders
     damped: tuple[np.ndarray, np.ndarray]
     discount: float = 1

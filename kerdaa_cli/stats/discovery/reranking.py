@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerdaa_cli.stats.geometry.centring import one_hot
-from kerdaa_cli.stats.geometry.ranks import group_ranks, scaled_ranks
+from kerdaa_cli.stats.geometry.ranks import group_ranks, tie_bounds
 from kerdaa_cli.stats.permutation.design import members
 
 
@@ -34,18 +33,6 @@ def common_scale(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return quantiles
 
 
-def matched_ranks(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Scaled ranks in columns, with one distribution in every group.
-
-    Where a group has more zeros, the same share of each other group's lowest values is tied too.
-    """
-    quantiles, lowest = _quantiles(values, groups)
-    z = one_hot(groups)
-    zeros = lowest @ z
-    share = np.where(zeros > 1, zeros / z.sum(axis=0), 0).max(axis=1, keepdims=True)
-    return scaled_ranks(np.maximum(quantiles, share).T, groups).T
-
-
 @dataclass(frozen=True, eq=False)
 class GroupRanks:
     """One group under a batch of labellings. Where it is smaller than in another labelling, ranks are 0."""
@@ -62,13 +49,7 @@ class Reranker:
     def __init__(self, features: np.ndarray, offsets: np.ndarray | None = None) -> None:
         count, n = features.shape
         self.offsets = None if offsets is None else np.ascontiguousarray(offsets.T)
-        self.order = np.argsort(features, axis=1).T.copy()
-        below = np.empty((n, count), dtype=np.intp)
-        through = np.empty_like(below)
-        for column, feature in enumerate(features):
-            ordered = feature[self.order[:, column]]
-            below[:, column] = np.searchsorted(ordered, feature)
-            through[:, column] = np.searchsorted(ordered, feature, side="right")
+        self.order, below, through = (places.T.astype(np.intp, order="C") for places in tie_bounds(features))
         measured = ~np.isnan(features.T)
         self.measured = None if measured.all() else measured
         self.tied_share = ((through - below) * measured).max(axis=0) / measured.sum(axis=0).clip(1)

@@ -9,17 +9,32 @@ def mid_ranks(rows: np.ndarray) -> np.ndarray:
     """The ranks within each row, from 0, with ties at their mean."""
     n = rows.shape[1]
     order = np.argsort(rows, axis=1) + n * np.arange(len(rows))[:, None]
-    ordered = rows.take(order)
-    starts = np.ones(rows.shape, dtype=bool)
-    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
+    first, lengths = _runs(rows.take(order))
     ranks = np.empty(rows.size)
-    if starts.all():
+    if len(first) == rows.size:
         ranks[order] = np.arange(n)
     else:
-        first = np.flatnonzero(starts)
-        lengths = np.diff(first, append=rows.size)
         ranks[order.ravel()] = np.repeat(first % n + (lengths - 1) / 2, lengths)
     return ranks.reshape(rows.shape)
+
+
+def tie_bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's order, and for each value how many of its row lie below it, and how many up to it."""
+    n = rows.shape[1]
+    order = np.argsort(rows, axis=1).astype(np.int32)
+    places = (order + n * np.arange(len(rows))[:, None]).ravel()
+    first, lengths = _runs(rows.take(places).reshape(rows.shape))
+    below, through = np.empty((2, rows.size), np.int32)
+    below[places], through[places] = np.repeat(first % n, lengths), np.repeat(first % n + lengths, lengths)
+    return order, below.reshape(rows.shape), through.reshape(rows.shape)
+
+
+def _runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of equal values starts, in the flattened rows, and its length."""
+    starts = np.ones(ordered.shape, dtype=bool)
+    np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
+    first = np.flatnonzero(starts)
+    return first, np.diff(first, append=ordered.size)
 
 
 def group_ranks(values: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

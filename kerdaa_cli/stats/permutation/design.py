@@ -159,6 +159,18 @@ class Design:
             self.units(self.strata) >= (1 if self.centres_every_stratum else FITTED_STRATUM)
         )
 
+    @cached_property
+    def related(self) -> np.ndarray:
+        """A code for each subject or matched set, and for each sample that is in neither."""
+        if Correction.MATCHED_ENTRIES not in self.corrections:
+            return self.subject_codes
+        subjects, strata = self.subject_codes, self.stratum_codes
+        # A subject goes with the last matched set that it has a sample in.
+        sets = -1 - np.arange(subjects.max() + 1)
+        matched = ~np.isin(strata, self.centred_strata)
+        sets[subjects[matched]] = strata[matched]
+        return numbered(sets[subjects].tolist())
+
     def fitted_strata(self) -> list[np.ndarray]:
         """Their indicator columns, if there are any."""
         return [self.stratum_codes[:, None] == self.centred_strata] if len(self.centred_strata) else []
@@ -176,6 +188,7 @@ class Design:
         needs = {
             Correction.SUBJECT_ENTRIES: self.subjects is not None,
             Correction.SUBJECT_DISCOUNT: self.subjects is not None,
+            Correction.VISIT_SURPLUS: bool(np.ptp(np.bincount(self.subject_codes))),
             Correction.MATCHED_ENTRIES: (np.delete(sizes, self.centred_strata) > 1).any(),
             Correction.STRATUM_SCALE: (sizes >= SCALED_STRATUM).any(),
             Correction.CLEARED_KERNELS: projects,
