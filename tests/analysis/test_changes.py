@@ -50,10 +50,14 @@ def test_changes_are_listed_exactly_when_the_test_finds_one():
 def test_a_change_that_no_feature_shows_alone_is_of_the_whole_table():
     made = (kerdaa.simulate("groups", samples=100, features=60, effect=0.3, seed=seed) for seed in range(10))
     results = [run(study.x, study.y, study.metadata["group"]) for study in made]
-    spread = [r for r in results if r.changes and r.changes[0]["x_features"] == r.changes[0]["y_features"] == []]
+    spread = [
+        r for r in results if r.changes and r.changes[0]["x_features"] == r.changes[0]["y_features"] == []
+    ]
     assert len(spread) >= 3
     for result in spread:
-        assert result.changes[0]["links"] == {effect["group"]: effect["estimate"] for effect in result.effects}
+        assert result.changes[0]["links"] == {
+            effect["group"]: effect["estimate"] for effect in result.effects
+        }
 
 
 @pytest.mark.parametrize("seed", range(8))
