@@ -71,6 +71,12 @@ class Cluster(Options):
 class DifferenceRequest(Approximable, PairedInputs):
     method: Annotated[TestMethod | Sequence[TestMethod], METHOD] = "calibrated"
     pairwise: Pairwise = False
+    sensitivity: Annotated[
+        bool,
+        Help(
+            "Repeat the test under other transforms, filters and distances, and without influential samples."
+        ),
+    ] = False
 
     def settings(self) -> Settings:
         return self._asking(Question.CHANGE, self.method, pairwise=self.pairwise)

@@ -9,7 +9,7 @@ import numpy as np
 from kerdaa_cli.data.study import Source, Study, Table
 from kerdaa_cli.plan.caveats import Caveat
 from kerdaa_cli.plan.decisions import Plan
-from kerdaa_cli.rows import ChangeRow, EffectRow
+from kerdaa_cli.rows import ChangeRow, EffectRow, SensitivityRow
 from kerdaa_cli.version import __version__
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class Result(Generic[OwnRow]):
     plan: Plan | None = None
     effects: Sequence[EffectRow] = ()
     changes: Sequence[ChangeRow] = ()
+    sensitivity: Sequence[SensitivityRow] = ()
     diagnostics: Row = field(default_factory=dict)
     notes: Sequence[str] = ()
     caveats: Sequence[Caveat] = ()  # the typed form of the notes that are about the analysis
@@ -65,7 +66,7 @@ class Result(Generic[OwnRow]):
     scores: Sequence[ChangeView] = ()  # of test's `leading_changes`, or of scan's leading rows
 
     def __post_init__(self) -> None:
-        for name in ("results", "effects", "changes", "notes", "caveats"):
+        for name in ("results", "effects", "changes", "sensitivity", "notes", "caveats"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
 
     def __repr__(self) -> str:
@@ -102,6 +103,7 @@ class Result(Generic[OwnRow]):
                 "p_value": self.p_value,
                 "changes": self.changes,
                 "effects": self.effects,
+                "sensitivity": self.sensitivity,
                 "diagnostics": {"qq": [], **self.diagnostics},
                 "notes": self.notes,
             }

@@ -1,6 +1,6 @@
 """The rows of each result, as a type checker sees them. They are the rows of the JSON report."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class TestRow(TypedDict):
@@ -52,6 +52,15 @@ class ChangeRow(TypedDict):
     p_familywise: float
     term: NotRequired[str]
     comparison: NotRequired[str]
+
+
+class SensitivityRow(TypedDict):
+    """`options` are the keywords that, added to the planned ones, give this p-value."""
+
+    preparation: str
+    options: dict[str, Any]
+    p_value: float | None
+    reason: NotRequired[str]  # why there is none
 
 
 class PairRow(TypedDict):

@@ -214,6 +214,7 @@ class Settings(NamedTuple):
     permutations: int
     seed: int
     pairwise: bool = False
+    all_groups: bool = False  # compare them at once, though they were not named
     evens_depth: bool = False
     straight: bool = False  # numeric covariates get lines, and no curves
     as_able: bool = False  # leave out the methods that cannot respect the design, and do not refuse

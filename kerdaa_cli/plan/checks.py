@@ -139,7 +139,9 @@ def require_two_groups(study: Study, more: str = "") -> None:
 
 def require_chosen_groups(study: Study, settings: Settings) -> None:
     """More than two groups are compared at once only where the user said so: one of them is often a stray."""
-    if len(study.groups) == 1 and not (study.along or settings.pairwise or study.options["levels"]):
+    if len(study.groups) == 1 and not (
+        study.along or settings.pairwise or settings.all_groups or study.options["levels"]
+    ):
         levels = study.groups[0].levels
         everything = f" (--levels {quote(','.join(levels))})" if len(levels) < 9 else " by naming them all"
         require_two_groups(study, f", test all at once{everything}, or compare every two with --pairwise")

@@ -244,5 +244,7 @@ def test_diet_and_age_in_infants(studies, age):
 def test_a_slight_trend_in_depth_that_no_two_stretches_show_is_evened_too():
     rng, along = np.random.default_rng(0), np.linspace(0, 1, 200)
     wobble = np.tile(np.abs(np.linspace(-0.9, 0.9, 20)), 10)
-    counts = rng.multinomial((5000 * np.exp(0.15 * along + wobble)).astype(int), rng.dirichlet(np.full(50, 0.2)))
+    counts = rng.multinomial(
+        (5000 * np.exp(0.15 * along + wobble)).astype(int), rng.dirichlet(np.full(50, 0.2))
+    )
     assert kerdaa.ksample(counts, along=along, permutations=9).plan.reductions

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from kerdaa_cli.errors import listed
 from kerdaa_cli.report.summaries import common
+from kerdaa_cli.report.summaries.sensitivity import sensitivity_answer, sensitivity_table
 from kerdaa_cli.report.summary import ALPHA, Summary, TextTable, having, text_table
 from kerdaa_cli.report.text import joined, shown
 from kerdaa_cli.results import Result, Row
@@ -19,8 +20,14 @@ def summarise(result: Result) -> Summary:
     question = f"Does the association of {common.table_names(result)} differ {common.compared(result)}?"
     rows = common.first_method(result, comparison=None)
     answer = _answer(result, rows) if rows else []
-    tables = [_changes(result), _effects(result), common.tests_table(result), common.pairwise_table(result)]
-    return Summary(question, [*answer, *common.pairwise_answer(result)], tables)
+    tables = [
+        _changes(result),
+        _effects(result),
+        sensitivity_table(result),
+        common.tests_table(result),
+        common.pairwise_table(result),
+    ]
+    return Summary(question, [*answer, *sensitivity_answer(result), *common.pairwise_answer(result)], tables)
 
 
 def _answer(result: Result, rows: list[Row]) -> list[str]:
