@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kerdaa_cli.data.study import Dropped, Factor, Study, Table
+from kerdaa_cli.data.study import Along, Dropped, Factor, Study, Table
 from kerdaa_cli.errors import listed
 from kerdaa_cli.report.text import counted, shown
 from kerdaa_cli.results import Result, study_tables
@@ -18,6 +18,8 @@ def preparation(result: Result) -> list[tuple[str, str]]:
         return []
     lines = [(name.upper(), _table(table)) for name, table in study_tables(study).items()]
     lines += [("Groups", _factor(factor)) for factor in study.groups]
+    if study.along:
+        lines.append(("Along", _along(result, study.along)))
     lines += [("Depth", line) for line in _depths(study)]
     lines.append(("Samples", f"{len(study.ids):,} used" + ("" if study.dropped else ", none dropped")))
     lines += [("Dropped", line) for line in losses(study)]
@@ -45,16 +47,30 @@ def losses(study: Study) -> list[str]:
     return lines
 
 
+def extent(along: Along) -> str:
+    """A gradient's levels in order, or its range."""
+    if along.levels:
+        return " < ".join(along.levels)
+    return f"{along.values.min():.6g} to {along.values.max():.6g} {along.unit}".rstrip()
+
+
+def _along(result: Result, along: Along) -> str:
+    bins = result.plan.variables[-1].levels if result.plan and not along.levels else ()
+    return f"{along.name}: {extent(along)}" + (f", in {len(bins)} bins" if bins else "")
+
+
 def _by_reason(dropped: Sequence[Dropped], noun: str, of: str) -> list[str]:
     reasons = Counter(item.reason for item in dropped).most_common()
     lines = [f"{counted(count, noun)}{of}: {reason}" for reason, count in reasons[:6]]
-    rest = sum(count for _, count in reasons[6:])
-    return lines + [f"{counted(rest, noun)}{of}: other reasons, given in the JSON report"] * bool(rest)
+    if rest := sum(count for _, count in reasons[6:]):
+        lines.append(f"{counted(rest, noun)}{of}: other reasons, given in the JSON report")
+    return lines
 
 
 def _table(table: Table) -> str:
+    name = table.name if table.named else table.source.name
     if table.metric == "precomputed":
-        return f"{table.source.name}: a distance matrix"
+        return f"{name}: a distance matrix"
     parts = [
         counted(len(table.features), "feature"),
         f"transform {table.transform} ({table.transform_reason})",
@@ -63,7 +79,11 @@ def _table(table: Table) -> str:
         parts.append(f"{table.metric} distances")
     if table.filled_cells:
         parts.append(f"{counted(table.filled_cells, 'missing cell')} filled")
-    return f"{table.source.name}: {', '.join(parts)}"
+    if table.undetected_cells:
+        parts.append(f"{counted(table.undetected_cells, 'cell')} below detection")
+    if table.unmeasured is not None:
+        parts.append(f"{counted(int(table.unmeasured.sum()), 'cell')} unmeasured")
+    return f"{name}: {', '.join(parts)}"
 
 
 def _factor(factor: Factor) -> str:

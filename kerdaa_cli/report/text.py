@@ -1,6 +1,7 @@
 """Numbers as people read them, and users' text made harmless for a terminal or a spreadsheet."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 # Control codes, line separators, the marks that reorder text, and bytes that were not text.
@@ -29,6 +30,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def joined(names: list[str] | tuple[str, ...]) -> str:
+def joined(names: Sequence[str]) -> str:
     """a, b and c."""
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)

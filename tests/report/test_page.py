@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
+import pandas
 import pytest
 
 import kerdaa_cli as kerdaa
@@ -13,9 +14,10 @@ from kerdaa_cli.data import inputs
 from kerdaa_cli.data.study import Dropped
 from kerdaa_cli.report.output.terminal import to_text
 from kerdaa_cli.report.page import to_html
-from kerdaa_cli.report.paragraph.assembly import TRANSFORMS, methods_text
+from kerdaa_cli.report.paragraph.assembly import methods_text
+from kerdaa_cli.report.paragraph.materials import TRANSFORMS
 from kerdaa_cli.report.summary import summarise
-from tests.report.pictured import CASES, COUNTS, NAMED_X, TWO, result_of
+from tests.report.pictured import CASES, COUNTS, NAMED_X, THREE, TWO, result_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 EXAMPLE = Path(__file__).parents[2] / "example_data"
@@ -122,6 +124,41 @@ def test_the_methods_give_the_transform_and_the_filling():
     counts[0, 1] = np.nan
     paragraph = methods_text(kerdaa.ksample(counts, TWO, missing="zero", permutations=19)).paragraph
     assert "1 missing value by zero" in paragraph and "Hellinger" in paragraph
+
+
+def test_the_methods_name_the_tables_and_no_file():
+    result = kerdaa.independence(EXAMPLE / "taxa.csv", EXAMPLE / "metab.csv", y_name="acids", permutations=9)
+    paragraph = methods_text(result).paragraph
+    assert "X had 30" in paragraph and "Y (acids) had 20" in paragraph and ".csv" not in paragraph
+
+
+GAPPED = np.where(np.eye(*COUNTS.shape, dtype=bool), np.nan, COUNTS)
+ANNOTATIONS = pandas.DataFrame({"name": list("abcdef")}, index=NAMED_X.columns)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"x": GAPPED, "missing": "undetected"}, "6 values below the detection limit to zero"),
+        ({"x": np.log1p(GAPPED) - 1, "missing": "undetected"}, "to the feature's lowest measured value"),
+        ({"x": GAPPED, "missing": "unmeasured", "x_transform": "log"}, "6 unmeasured values as unknown"),
+        ({"x_min_prevalence": 0.1}, "non-zero in at least 10% of the samples"),
+        ({"x_min_abundance": 0.001}, "at least 0.1% of a sample"),
+        ({"group": THREE, "levels": "A+C,B"}, "We merged the levels A and C of group."),
+        ({"x": NAMED_X, "x_annotations": ANNOTATIONS}, "a table of annotations"),
+        ({"x": NAMED_X, "x_exclude": "β*"}, "We excluded β* from it"),
+        ({"group": None, "along": np.arange(72)}, "ordered along along (0 to 71)"),
+    ],
+)
+def test_the_methods_give_each_choice_about_the_data(options, said):
+    plain = {"x": COUNTS, "group": TWO, "permutations": 9}
+    assert said in methods_text(kerdaa.ksample(**plain | options)).paragraph
+    assert said not in methods_text(kerdaa.ksample(**plain)).paragraph
+
+
+def test_a_plus_in_a_level_s_own_name_is_no_merge():
+    result = kerdaa.ksample(COUNTS, np.where(TWO == "A", "CD4+CD8", "B"), levels="CD4+CD8,B", permutations=9)
+    assert "merged" not in methods_text(result).paragraph
 
 
 def test_the_methods_say_when_reads_were_dropped():

@@ -30,6 +30,7 @@ class Column:
     cells: Sequence[str]
     declared: Declared | None = None
     literal: bool = False  # its format says that NA is a label
+    merged: Sequence[Sequence[str]] = ()  # the levels that --levels made into one
 
     def __str__(self) -> str:
         return self.name if self.name == self.origin else f'{self.origin}: column "{self.name}"'

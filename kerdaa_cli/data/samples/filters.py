@@ -126,7 +126,8 @@ def apply_levels(samples: Samples, column: Column, wanted: str | Iterable[Any]) 
         (bool(cell) and cell not in labels for cell in column.at(samples.rows)),
         f"{column.name} not in --levels",
     )
-    merged = replace(column, cells=[labels.get(cell, cell) for cell in column.cells])
+    cells = [labels.get(cell, cell) for cell in column.cells]
+    merged = replace(column, cells=cells, merged=[merge for merge in merges if len(merge) > 1])
     return merged, list(dict.fromkeys(labels.values()))
 
 

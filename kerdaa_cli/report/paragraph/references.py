@@ -15,7 +15,8 @@ REFERENCES = {
     "Cho et al., 2009": "Cho SB, Kim J, Kim JH (2009). Identifying set-wise differential co-expression in "
     "gene expression microarray data. BMC Bioinformatics 10:109.",
     "Gretton et al., 2005": "Gretton A, Bousquet O, Smola A, Schölkopf B (2005). Measuring statistical "
-    "dependence with Hilbert-Schmidt norms. Algorithmic Learning Theory, 63–77.",
+    "dependence with Hilbert-Schmidt norms. Algorithmic Learning Theory, "
+    "Lecture Notes in Computer Science 3734:63–77.",
     "Holm, 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6:65–70.",
     "Kazi-Aoual et al., 1995": "Kazi-Aoual F, Hitier S, Sabatier R, Lebreton J-D (1995). Refined "
@@ -26,14 +27,15 @@ REFERENCES = {
     "Liu and Xie, 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with analytic "
     "p-value calculation under arbitrary dependency structures. Journal of the American Statistical "
     "Association 115:393–402.",
-    "Panda et al., 2019": "Panda S, Shen C, Perry R, Zorn J, Lutz A, Priebe CE, Vogelstein JT (2019). "
-    "Nonpar MANOVA via independence testing. arXiv:1910.08883.",
+    "Panda et al., 2025": "Panda S, Shen C, Perry R, Zorn J, Lutz A, Priebe CE, Vogelstein JT (2025). "
+    "Universally consistent K-sample tests via dependence measures. Statistics & Probability Letters "
+    "216:110278. doi:10.1016/j.spl.2024.110278.",
     "Panda et al., 2018": "Panda S, Shen C, Vogelstein JT (2018). Learning interpretable characteristic "
     "kernels via decision forests. arXiv:1812.00029.",
     "Pillai, 1955": "Pillai KCS (1955). Some new test criteria in multivariate analysis. "
     "Annals of Mathematical Statistics 26:117–121.",
     "Song and Wu, 2024": "Song H, Wu MC (2024). Multivariate differential association analysis. "
-    "Stat 13:e704.",
+    "Stat 13(2):e704. doi:10.1002/sta4.704.",
     "Song et al., 2012": "Song L, Smola A, Gretton A, Bedo J, Borgwardt K (2012). Feature selection via "
     "dependence maximization. Journal of Machine Learning Research 13:1393–1434.",
     "Székely and Rizzo, 2014": "Székely GJ, Rizzo ML (2014). Partial distance correlation with methods for "
