@@ -177,7 +177,7 @@ class InspectRequest(PairedInputs):
 
 
 @dataclass(frozen=True, eq=False)
-class ScenarioRequest(Options):
+class ScenarioOptions(Options):
     scenario: Annotated[str, Help("One of those that `kerdaa simulate --list` shows.")]
     _: KW_ONLY
     samples: Annotated[
@@ -187,8 +187,16 @@ class ScenarioRequest(Options):
     effect: Annotated[
         float | str | Sequence[Any] | None, Help("The scenario's effect.", "SIZE", repeatable=True)
     ] = None
+    question: Annotated[
+        Literal["test", "hsic", "ksample"] | None, Help("By default, the scenario's own.", "NAME")
+    ] = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     seed: Seed = 0
+
+
+@dataclass(frozen=True, eq=False)
+class ScenarioRequest(PairedInputs, ScenarioOptions):
+    """The inputs are for the scenarios that start from a real study."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -203,9 +211,6 @@ class SimulateRequest(ScenarioRequest):
 class PowerRequest(Cluster, ScenarioRequest):
     method: Annotated[
         str | Sequence[str] | None, Help("Any method of test, hsic or ksample.", "NAME", repeatable=True)
-    ] = None
-    question: Annotated[
-        Literal["test", "hsic", "ksample"] | None, Help("By default, the scenario's own.", "NAME")
     ] = None
     datasets: Annotated[int, Help("Simulated data sets for each row.", "N", least=1)] = 200
     alpha: Annotated[float, Help("Reject at this p-value or below.", "LEVEL")] = 0.05

@@ -2,33 +2,54 @@
 
 import zlib
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
+from joblib import Parallel, delayed
 
-from kerdaa_cli.analysis.power import analyse_draw
+from kerdaa_cli.analysis.staging import analyse_draw
+from kerdaa_cli.runtime.process import own_process
+from kerdaa_cli.runtime.work import spans
 
 PERMUTATIONS = 199  # p can then equal 0.05 and 0.01 exactly
+BATCH = 20  # data sets a task
+
+
+_take_over = cache(own_process)  # once in each process
+
+
+def _analysed(name, analyse, numbers):
+    _take_over()
+    found = []
+    for number in range(numbers.start, numbers.stop):
+        rng = np.random.default_rng([zlib.crc32(name.encode()), number])
+        found.append(analyse(rng, permutations=PERMUTATIONS, seed=int(rng.integers(2**32)), threads=1))
+    return found
 
 
 @dataclass
 class Run:
     share: float = 1  # of the stated numbers of data sets
+    workers: int = 1  # processes
     misses: list = field(default_factory=list)
 
     def results(self, name, analyse, datasets):
-        """What `analyse(rng, **settings)` gives for each data set. The name seeds them."""
-        for number in range(max(round(datasets * self.share), 1)):
-            rng = np.random.default_rng([zlib.crc32(name.encode()), number])
-            yield analyse(rng, permutations=PERMUTATIONS, seed=int(rng.integers(2**32)), threads=1)
+        """What `analyse(rng, **settings)` gives for each data set. The name seeds them.
+
+        Workers send each value back, so it should be a few numbers and not a whole result.
+        """
+        batches = spans(max(round(datasets * self.share), 1), BATCH)
+        found = Parallel(self.workers)(delayed(_analysed)(name, analyse, numbers) for numbers in batches)
+        return [value for batch in found for value in batch]
 
     def p_values(self, name, question, source, datasets, row=None, **options):
         """The overall p-values, or those of one row."""
 
         def analyse(rng, **settings):
-            return analyse_draw(question, source(rng), **settings | options)
+            result = analyse_draw(question, source(rng), **settings | options)
+            return result.p_value if row is None else result.results[row]["p_value"]
 
-        results = self.results(name, analyse, datasets)
-        return np.array([r.p_value if row is None else r.results[row]["p_value"] for r in results])
+        return np.array(self.results(name, analyse, datasets))
 
     def rate(self, name, p_values, alpha=0.05, low=0.0, high=1.0):
         """The share rejected, in bold if it is out of bounds."""

@@ -3,8 +3,6 @@
 A layout is a function from a random generator to the sample columns, as keywords of `kerdaa.ksample`.
 """
 
-from functools import partial
-
 import numpy as np
 import pandas
 
@@ -112,8 +110,12 @@ def analyse(source, rng, **options):
 
 def rates(run, name, source, rows, datasets=DATASETS, high=BOUND, **options):
     """The share rejected in each of some rows, which are given by their fields."""
-    results = run.results(name, partial(analyse, source, **options), datasets)
-    p = np.array([[_p_value(result, row) for row in rows] for result in results])
+
+    def p_values(rng, **settings):
+        result = analyse(source, rng, **options | settings)
+        return [_p_value(result, row) for row in rows]
+
+    p = np.array(run.results(name, p_values, datasets))
     return [run.rate(f"{name}, {row}", column, high=high) for row, column in zip(rows, p.T, strict=True)]
 
 

@@ -10,7 +10,8 @@ import kerdaa_cli as kerdaa
 from benchmarks.markdown import table
 from benchmarks.validation.page import names, paragraph
 from benchmarks.validation.runs import ALPHA, PERMUTATIONS, Runs, above, gap, inflated, rate
-from kerdaa_cli.analysis.power import analyse_draw, dataset
+from kerdaa_cli.analysis.power import dataset
+from kerdaa_cli.analysis.staging import analyse_draw
 from kerdaa_cli.results import Row
 from kerdaa_cli.simulation.model import Draw, group_codes
 from kerdaa_cli.simulation.scenarios import configure

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import kerdaa_cli as kerdaa
-from kerdaa_cli.analysis.power import analyse_draw, dataset
+from kerdaa_cli.analysis.power import dataset
+from kerdaa_cli.analysis.staging import analyse_draw
 from kerdaa_cli.results import Row, plain
 from kerdaa_cli.simulation.scenarios import configure
 

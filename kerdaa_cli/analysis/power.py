@@ -2,21 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Real
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from kerdaa_cli.analysis.differential import differential_association
-from kerdaa_cli.analysis.independence import independence
-from kerdaa_cli.analysis.ksample import ksample
 from kerdaa_cli.analysis.simulate import lettered
-from kerdaa_cli.errors import InputError, listed, require_choice
+from kerdaa_cli.analysis.staging import QUESTIONS, analyse_draw, stage
+from kerdaa_cli.errors import InputError, require_choice
 from kerdaa_cli.options import takes_parameters
-from kerdaa_cli.plan.catalogue import METHODS, HsicMethod, KsampleMethod, Null, TestMethod
+from kerdaa_cli.plan.catalogue import METHODS, Null
+from kerdaa_cli.plan.checks import STATISTICS_BYTES
 from kerdaa_cli.requests import PowerRequest
 from kerdaa_cli.results import Result, Row
 from kerdaa_cli.runtime.work import WATCHER, spans, using
@@ -25,16 +24,11 @@ from kerdaa_cli.simulation.model import Draw, Setting
 from kerdaa_cli.simulation.sweeps import grid, point
 from kerdaa_cli.stats.differential.normal_fit import NORMAL
 
-# Each question's function and methods, its default method first.
-QUESTIONS: dict[str, tuple[Callable[..., Result], Collection[str]]] = {
-    "test": (differential_association, get_args(TestMethod)),
-    "hsic": (independence, get_args(HsicMethod)),
-    "ksample": (ksample, get_args(KsampleMethod)),
-}
 UNPERMUTED = {name for name, method in METHODS.items() if method.null is Null.FORMULA}
 TAIL_LABELLINGS = 20  # in the rejection region, by default
 BATCH = 5  # data sets a task
 MAX_DATASETS = 1_000_000
+TABLE_COPIES = 20  # that an analysis holds at its peak, as ranks, modules and predictions
 
 Verdict = bool | str  # whether a method rejected, or why it had no p-value
 
@@ -56,26 +50,30 @@ def power(request: PowerRequest) -> Result:
     `samples`, `effect` and the scenario's further parameters each take one value or several, and every
     combination is run.
     """
-    scenario, datasets, workers, scheduler, threads = (
-        request.scenario,
-        request.datasets,
-        request.workers,
-        request.scheduler,
-        request.threads,
+    method, datasets = request.method, request.datasets
+    named = [] if method is None else [method] if isinstance(method, str) else list(method)
+    staged = stage(request, named)
+    scenario = staged.scenario.name
+    points, varied = grid(
+        staged.scenario, samples=request.samples, effect=request.effect, **request.parameters
     )
-    points, varied = grid(scenario, samples=request.samples, effect=request.effect, **request.parameters)
     if datasets * len(points) > MAX_DATASETS:
         raise InputError(
             f"That is {datasets * len(points):,} data sets in all, and the limit is {MAX_DATASETS:,}.",
             "Lower --datasets, or use a coarser grid.",
         )
-    sweep = _sweep(
-        points, request.method, request.question, request.alpha, request.permutations, request.seed
-    )
+    sweep = _sweep(points, named, staged.question, request.alpha, request.permutations, request.seed)
     methods = sweep.methods
     batches = list(product(range(len(points)), spans(datasets, BATCH)))
     found = distribute(
-        _batch, sweep, batches, workers=workers, scheduler=scheduler, threads=threads, label="Simulating"
+        _batch,
+        sweep,
+        batches,
+        workers=request.workers,
+        scheduler=request.scheduler,
+        threads=request.threads,
+        label="Simulating",
+        task_bytes=max(_task_bytes(setting, sweep) for setting in points),
     )
     tallies: dict[tuple[str, int], Counter[Verdict]] = {
         key: Counter() for key in product(methods, range(len(points)))
@@ -101,24 +99,7 @@ def power(request: PowerRequest) -> Result:
         "transform": points[0].scenario.transform,
         "parameters": {name: value for name, value in points[0].parameters.items() if name not in varied},
     }
-    return Result("power", rows, None, options, notes=notes)
-
-
-def analyse_draw(question: str, draw: Draw, *, transform: str = "none", **options: Any) -> Result:
-    """Put a question to one data set, with its subjects, strata and covariates.
-
-    `options` go to the question's function and override the draw's: `subject=None` ignores the subjects.
-    "test" compares all levels of the first factor, "ksample" takes every factor, and "hsic" pools the groups.
-    """
-    inputs: dict[str, Any] = {"x": draw.x, "x_transform": transform}
-    inputs |= {"subject": draw.subject, "strata": draw.strata, "adjust": draw.covariates}
-    if question == "ksample":
-        inputs["group"] = list(draw.factors)
-    else:
-        inputs |= {"y": draw.y, "y_transform": transform}
-    if question == "test":
-        inputs |= {"group": draw.group, "levels": np.unique(draw.factors[0]).tolist()}
-    return QUESTIONS[question][0](**inputs | options)
+    return Result("power", rows, None, options, staged.study, notes=[*staged.notes, *notes])
 
 
 def dataset(setting: Setting, seed: int, number: int) -> tuple[Draw, int]:
@@ -141,7 +122,7 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 
 
 def _sweep(
-    points: Sequence[Setting], method: Any, question: str | None, alpha: float, permutations: Any, seed: int
+    points: Sequence[Setting], named: Sequence[str], question: str, alpha: float, permutations: Any, seed: int
 ) -> _Sweep:
     if not isinstance(alpha, Real) or not 1e-6 <= alpha < 1:
         raise InputError(
@@ -149,8 +130,6 @@ def _sweep(
         )
     if permutations is None:
         permutations = math.ceil(TAIL_LABELLINGS / alpha) - 1
-    named = [] if method is None else [method] if isinstance(method, str) else list(method)
-    question = _question(points[0], named, question)
     known = QUESTIONS[question][1]
     methods = tuple(dict.fromkeys(named or [next(iter(known))]))
     for name in methods:
@@ -163,22 +142,11 @@ def _sweep(
     return _Sweep(question, methods, int(permutations), int(seed), float(alpha), points)
 
 
-def _question(setting: Setting, methods: Sequence[str], asked: str | None) -> str:
-    """The first question that the scenario's data can answer and that has all the methods."""
-    draw, scenario = dataset(setting, 0, 0)[0], setting.scenario
-    paired, grouped = draw.y is not None, draw.group is not None
-    able = {"test": paired and grouped, "hsic": paired, "ksample": grouped}
-    questions = [name for name in dict.fromkeys([scenario.question, *QUESTIONS]) if able[name]]
-    if asked is not None:
-        require_choice(f"--question for {scenario.name}", asked, questions)
-        return asked
-    for name in methods:
-        known = dict.fromkeys(known for question in questions for known in QUESTIONS[question][1])
-        require_choice(f"--method for {scenario.name}", name, known)
-    for question in questions:
-        if set(methods) <= set(QUESTIONS[question][1]):
-            return question
-    raise InputError(f"These methods answer different questions: {listed(methods)}.", "Run them separately.")
+def _task_bytes(setting: Setting, sweep: _Sweep) -> int:
+    """The peak of one data set: its tables in their several forms, and the method's matrices."""
+    rows, columns = setting.shape
+    matrices = max(METHODS[name].matrices + METHODS[name].matrices_per_thread for name in sweep.methods)
+    return int(8 * rows * (TABLE_COPIES * columns + matrices * rows)) + STATISTICS_BYTES * sweep.permutations
 
 
 def _batch(sweep: _Sweep, item: tuple[int, slice]) -> list[tuple[str, Verdict]]:

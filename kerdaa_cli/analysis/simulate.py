@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kerdaa_cli.data.formats.paths import from_home
+from kerdaa_cli.analysis.staging import Staged, inputs_of, stage
+from kerdaa_cli.data.formats.paths import from_home, is_path
+from kerdaa_cli.data.inputs import YOptions
 from kerdaa_cli.errors import InputError, require_choice
-from kerdaa_cli.options import takes_parameters
+from kerdaa_cli.options import declared, takes_parameters
 from kerdaa_cli.requests import SimulateRequest
 from kerdaa_cli.results import Result
-from kerdaa_cli.simulation.model import Draw, Parameter, Scenario
+from kerdaa_cli.simulation.model import Draw, Parameter
 from kerdaa_cli.simulation.scenarios import SCENARIOS, configure, samples_parameter
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class Simulation(Result):
     y: "pd.DataFrame | None"
     metadata: "pd.DataFrame"
     changed_pairs: tuple[tuple[str, str], ...] | None
+    changed_features: Mapping[str, tuple[str, ...]] | None  # of "x" and "y"
     files: tuple[Path, ...]
 
     def to_frame(self) -> "pd.DataFrame":
@@ -46,43 +49,46 @@ def simulate(request: SimulateRequest) -> Simulation:
 
     `list_scenarios` gives the scenarios, the meaning of their `effect`, and their further parameters.
     """
-    scenario, samples, effect, out_dir, overwrite = (
-        request.scenario,
-        request.samples,
-        request.effect,
-        request.out_dir,
-        request.overwrite,
-    )
-    setting = configure(scenario, samples=samples, effect=effect, **request.parameters)
-    seed = int(_SEED.read(request.seed))
+    seed, staged = int(_SEED.read(request.seed)), stage(request)
+    setting = configure(staged.scenario, samples=request.samples, effect=request.effect, **request.parameters)
     draw = setting.draw(np.random.default_rng(seed))
     x, y, metadata = labelled(draw)
     changed = None
     if y is not None and draw.changed_pairs is not None:
         changed = tuple((x.columns[i], y.columns[j]) for i, j in draw.changed_pairs)
     tables = {"x": x, "y": y, "metadata": metadata}
-    files = {} if out_dir is None else _write(tables, Path(from_home(str(out_dir))), overwrite)
+    planted = None
+    if draw.changed_features is not None:
+        planted = {
+            side: tuple(names[column] for column in draw.changed_features.get(side, ()))
+            for side, names in draw.features.items()
+        }
+    files = {} if request.out_dir is None else _write(tables, request)
     paths = {name: str(path) for name, path in files.items()}
     rows = [
         {"table": name, "path": paths.get(name), "samples": len(table), "columns": table.shape[1]}
         for name, table in tables.items()
         if table is not None
     ]
-    options = {"scenario": scenario, "samples": setting.sizes, "effect": setting.effect, "seed": seed}
+    options = {"scenario": request.scenario, "samples": setting.sizes, "effect": setting.effect, "seed": seed}
     diagnostics = {
         "changed_pairs": changed,
-        "analyse_with": _command(setting.scenario, paths, metadata) if paths else None,
+        "changed_features": planted,
+        "analyse_with": _command(staged, draw, paths, metadata) if paths else None,
     }
     return Simulation(
         "simulate",
         rows,
         None,
         {**options, **setting.parameters},
+        staged.study,
         diagnostics=diagnostics,
+        notes=staged.notes,
         x=x,
         y=y,
         metadata=metadata,
         changed_pairs=changed,
+        changed_features=planted,
         files=tuple(files.values()),
     )
 
@@ -109,24 +115,26 @@ def list_scenarios(only: str | None = None) -> Result:
     return Result("simulate", rows, None, {"list": True, "scenario": only})
 
 
-def _command(scenario: Scenario, paths: Mapping[str, str], metadata: "pd.DataFrame") -> str:
-    """The command that puts the scenario's question to its files, with its design and transform."""
-    words = ["kerdaa", scenario.question]
+def _command(staged: Staged, draw: Draw, paths: Mapping[str, str], metadata: "pd.DataFrame") -> str:
+    """The command that puts the question to the files, with their design and preparation."""
+    words, inputs = ["kerdaa", staged.question], inputs_of(staged.question, draw, staged.scenario.transform)
     for name, path in paths.items():
-        words += [f"--{name}", path] * (name != "metadata" or not metadata.empty)
-    columns = {"group": "--group", "subject": "--subject", "batch": "--strata"}
-    if scenario.question == "ksample":
+        if name in inputs or (name == "metadata" and not metadata.empty):
+            words += [f"--{name}", path]
+    columns = {"subject": "--subject", "batch": "--strata"}
+    if "group" in inputs:
+        columns["group"] = "--group"
+    if staged.question == "ksample":
         columns["group2"] = "--group"
     for column in metadata:
         words += [columns[column], column] if column in columns else []
-    if scenario.question == "test" and metadata["group"].nunique() > 2:
+    if staged.question == "test" and metadata["group"].nunique() > 2:
         words += ["--levels", ",".join(sorted(set(metadata["group"])))]
     if covariates := [column for column in metadata if column.startswith("covariate")]:
         words += ["--adjust", ",".join(covariates)]
-    for side in "xy":
-        words += [f"--{side}-transform", scenario.transform] * (
-            side in paths and scenario.transform != "auto"
-        )
+    for option in declared(YOptions):
+        if isinstance(value := inputs.get(option.name), str) and value != option.default:
+            words += [option.flag, value]
     return shlex.join(words)
 
 
@@ -146,8 +154,12 @@ def labelled(draw: Draw) -> tuple["pd.DataFrame", "pd.DataFrame | None", "pd.Dat
         columns.update(
             zip(_names("covariate", draw.covariates.shape[1]).tolist(), draw.covariates.T, strict=True)
         )
-    x = pd.DataFrame(draw.x, ids, _names("x", draw.x.shape[1]))
-    y = None if draw.y is None else pd.DataFrame(draw.y, ids, _names("y", draw.y.shape[1]))
+    x = pd.DataFrame(draw.x, ids, draw.features.get("x") or _names("x", draw.x.shape[1]))
+    y = (
+        None
+        if draw.y is None
+        else pd.DataFrame(draw.y, ids, draw.features.get("y") or _names("y", draw.y.shape[1]))
+    )
     return x, y, pd.DataFrame(columns, ids)
 
 
@@ -162,15 +174,20 @@ def _names(prefix: str, count: int) -> np.ndarray:
     return np.array([f"{prefix}{number:0{width}}" for number in range(1, count + 1)])
 
 
-def _write(tables: Mapping[str, "pd.DataFrame | None"], folder: Path, overwrite: bool) -> dict[str, Path]:
+def _write(tables: Mapping[str, "pd.DataFrame | None"], request: SimulateRequest) -> dict[str, Path]:
     """Write every table aside, and move them into place only when all are complete."""
+    folder = Path(from_home(str(request.out_dir)))
+    given = (request.x, request.y, request.metadata, request.x_annotations, request.y_annotations)
+    inputs = {os.path.realpath(from_home(str(one))) for one in given if is_path(one)}
     paths = {name: folder / f"{name}.csv" for name in tables}
     present = {name: table for name, table in tables.items() if table is not None}
     try:
         for path in paths.values():
             if path.is_dir():
                 raise InputError(f"{path} is a folder.", "Choose another --out-dir.")
-            if os.path.lexists(path) and not overwrite:
+            if os.path.realpath(path) in inputs:
+                raise InputError(f"{path} is one of the inputs.", "Choose another --out-dir.")
+            if os.path.lexists(path) and not request.overwrite:
                 raise InputError(f"{path} already exists.", "Choose another --out-dir, or pass --overwrite.")
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".kerdaa-") as aside:

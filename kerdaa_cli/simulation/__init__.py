@@ -1,1 +1,1 @@
-"""Simulated studies. `table.configure` picks a scenario, and its `draw` gives one data set."""
+"""Simulated studies. `scenarios.configure` picks a scenario, and its `draw` gives one data set."""

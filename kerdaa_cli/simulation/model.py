@@ -1,9 +1,9 @@
 """What a scenario is made of, and what a draw from it holds."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ class Draw:
     """One data set, a row a sample. Factors, subjects and strata are codes from 0.
 
     `changed_pairs` lists the (X column, Y column) pairs whose correlation differs between the groups, in the
-    scenarios that plant them.
+    scenarios that plant them, and `changed_features` the columns whose association was changed, by side.
+    A data set that comes from a real study has that study's `features`, and the options that prepare it.
     """
 
     x: np.ndarray
@@ -29,6 +30,9 @@ class Draw:
     strata: np.ndarray | None = None
     covariates: np.ndarray | None = None
     changed_pairs: tuple[tuple[int, int], ...] | None = None
+    changed_features: Mapping[str, np.ndarray] | None = None
+    features: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    preparation: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def group(self) -> np.ndarray | None:
@@ -74,19 +78,22 @@ class Scenario:
     """A generator, `generate(rng, sizes, effect, **parameters)`, with what it is for and what it takes.
 
     `groups` is the number of sizes it needs, unless it has a parameter of that name. `check` refuses
-    values that are each in range but do not go together.
+    values that are each in range but do not go together. A scenario that starts from a real study has no
+    generator until `adapt(specimen, question)` gives the scenario for one, whose tables have `columns`.
     """
 
     name: str
     description: str
     question: str
-    generate: Callable[..., Draw]
+    generate: Callable[..., Draw] | None
     effect: Parameter
     parameters: tuple[Parameter, ...]
-    samples: int = 100
+    samples: int | Sizes = 100
     groups: int = 2
     transform: str = "none"
     check: Callable[["Setting"], None] | None = None
+    adapt: Callable[[Any, str], "Scenario"] | None = None
+    columns: int = 0
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,16 @@ class Setting:
     effect: float
     parameters: Mapping[str, Any]
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The most rows that a draw can have, and the columns of its tables together."""
+        values = self.parameters
+        rows = sum(self.sizes) * (values.get("visits", 1) + values.get("extra_visits", 0))
+        columns = self.scenario.columns or values["features"] + values.get("y_features", values["features"])
+        return rows, columns + values.get("extra_features", 0) + values.get("covariates", 0)
+
     def draw(self, rng: np.random.Generator) -> Draw:
+        assert self.scenario.generate is not None
         return self.scenario.generate(rng, self.sizes, self.effect, **self.parameters)
 
 

@@ -6,13 +6,13 @@ from itertools import product
 from typing import Any
 
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.simulation.model import Setting
+from kerdaa_cli.simulation.model import Scenario, Setting
 from kerdaa_cli.simulation.scenarios import configure
 
 MAX_POINTS = 10_000
 
 
-def grid(name: str, /, **values: Any) -> tuple[list[Setting], list[str]]:
+def grid(scenario: str | Scenario, /, **values: Any) -> tuple[list[Setting], list[str]]:
     """The distinct settings, and the names of the parameters given besides `samples` and `effect`.
 
     Each value is one value, a sequence of them, or text with commas between them.
@@ -24,7 +24,7 @@ def grid(name: str, /, **values: Any) -> tuple[list[Setting], list[str]]:
             f"The grid has {count:,} points, and the limit is {MAX_POINTS:,}.", "Give fewer values."
         )
     given = [key for key in axes if key not in ("samples", "effect")]
-    settings = (configure(name, **dict(zip(axes, one, strict=True))) for one in product(*axes.values()))
+    settings = (configure(scenario, **dict(zip(axes, one, strict=True))) for one in product(*axes.values()))
     return list({tuple(point(setting, given).values()): setting for setting in settings}.values()), given
 
 

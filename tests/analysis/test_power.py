@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import kerdaa_cli as kerdaa
-from kerdaa_cli.analysis.power import analyse_draw, dataset, wilson_interval
+from kerdaa_cli.analysis.power import dataset, wilson_interval
+from kerdaa_cli.analysis.staging import analyse_draw
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.runtime.work import WATCHER, using
-from kerdaa_cli.simulation.scenarios import SCENARIOS, configure
+from kerdaa_cli.simulation.scenarios import configure
+from tests.simulation.studies import SYNTHETIC
 
 SMALL = {"samples": 12, "features": 3, "datasets": 12, "alpha": 0.4, "permutations": 24}
 
@@ -19,7 +21,7 @@ def column(result, name):
     return [row[name] for row in result.results]
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", SYNTHETIC)
 def test_every_scenario_can_be_analysed(name):
     (row,) = kerdaa.power(name, samples=12, datasets=2, permutations=24).results
     assert (row["scenario"], row["datasets"], row["undefined"]) == (name, 2, 0)

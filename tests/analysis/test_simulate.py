@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from kerdaa_cli.analysis.simulate import list_scenarios, simulate
 from kerdaa_cli.errors import InputError
-from kerdaa_cli.simulation.scenarios import SCENARIOS
+from tests.simulation.studies import SYNTHETIC
 
 ROOT = Path(__file__).parents[2]
 
@@ -18,7 +18,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", SYNTHETIC)
 def test_files_hold_the_tables_exactly(name, tmp_path):
     study = simulate(name, samples=6, out_dir=tmp_path / "new" / "study")
     assert sorted(study.files) == sorted((tmp_path / "new" / "study").iterdir())

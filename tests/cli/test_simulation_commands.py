@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import kerdaa_cli as kerdaa
-from kerdaa_cli.analysis.power import analyse_draw
+from kerdaa_cli.analysis.staging import analyse_draw
 from kerdaa_cli.cli.main import answer
 from kerdaa_cli.simulation.scenarios import SCENARIOS, configure
+from tests.simulation.studies import SYNTHETIC
 
 POWER = "kerdaa power groups --datasets 4 --permutations 24"
 
@@ -30,7 +31,7 @@ def typed(capsys, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [*((name, {}) for name in SCENARIOS), ("groups", {"groups": 3}), ("mixed", {"groups": 3})],
+    [*((name, {}) for name in SYNTHETIC), ("groups", {"groups": 3}), ("mixed", {"groups": 3})],
 )
 def test_the_printed_command_analyses_the_files_as_power_would(typed, name, values):
     sets = " ".join(f"--set {key}={value}" for key, value in values.items())
@@ -98,7 +99,7 @@ def test_power_shows_and_draws_a_grid_with_an_undefined_point(typed, tmp_path):
         ("simulate --list --format xml", "--format"),
         ("simulate groups --out-dir s --effect 0,0.5", "effect cannot be"),
         ("simulate groups --out-dir s --set out=a.json", "not a parameter"),
-        ("simulate groups --out-dir s --set x=a.csv", "Choose from"),
+        ("simulate groups --out-dir s --set x=a.csv", "not a parameter"),
         ("power groups --set features", "NAME=VALUE"),
         ("power groups --set seed=1", "not a parameter"),
         ("power groups --set scenario=paired", "not a parameter"),

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from kerdaa_cli.errors import InputError
 from kerdaa_cli.simulation.scenarios import SCENARIOS, configure
 from kerdaa_cli.simulation.shapes import SHAPES
+from tests.simulation.studies import SYNTHETIC
 
 MANY = 20_000
 DESIGNS = ["groups", "subjects", "paired", "mixed", "batches", "covariates"]
@@ -36,7 +37,7 @@ def sides(centres):
     return np.linalg.norm(centres[[0, 0, 1]] - centres[[1, 2, 2]], axis=1)
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", SYNTHETIC)
 def test_seed_decides_the_draw_even_in_another_process(name):
     shipped = pickle.loads(pickle.dumps(configure(name)))
     first, again = draw(name), shipped.draw(np.random.default_rng(0))
@@ -45,7 +46,7 @@ def test_seed_decides_the_draw_even_in_another_process(name):
     assert not np.array_equal(first.x, draw(name, seed=1).x)
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", SYNTHETIC)
 def test_defaults_are_in_range_and_give_what_the_question_needs(name):
     scenario, study = SCENARIOS[name], draw(name)
     assert all(one.read(str(one.default)) == one.default for one in (scenario.effect, *scenario.parameters))
@@ -53,7 +54,7 @@ def test_defaults_are_in_range_and_give_what_the_question_needs(name):
     assert (study.group is None) == (scenario.question == "hsic")
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", SYNTHETIC)
 def test_each_end_of_each_range_is_drawn_or_refused(name):
     scenario = SCENARIOS[name]
     for one in (scenario.effect, *scenario.parameters):
