@@ -20,6 +20,7 @@ from kerdaa_cli.stats.permutation.design import Design, limit_cells
 FEWEST_SAMPLES = 5
 CONFOUNDED = 0.05  # the least share of a difference between groups that covariates must leave unexplained
 MIN_RESIDUAL = 5  # degrees of freedom
+TERM_MATRICES = 8  # of N×N, at the peak of a table of terms from distances
 STATISTICS_BYTES = 240  # for each permutation
 
 
@@ -55,7 +56,13 @@ def require_able(method: Method, study: Study, settings: Settings) -> None:
     if settings.question is Question.CHANGE and not takes_many_groups(method, settings):
         other = "use --method calibrated" if settings.permutations else "use the default, with permutations"
         require_two_groups(study, f", or {other}")
-    require_room(study, method.matrices + method.matrices_per_thread * THREADS.get(), settings.permutations)
+    several = settings.question is Question.DIFFERENCE and len(study.groups) > 1
+    matrices = (
+        max(method.matrices, TERM_MATRICES)
+        if several and method.null is not Null.FORMULA
+        else method.matrices
+    )
+    require_room(study, matrices + method.matrices_per_thread * THREADS.get(), settings.permutations)
 
 
 def takes_many_groups(method: Method, settings: Settings) -> bool:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import linregress
 
 import kerdaa_cli as kerdaa
-from benchmarks.size import terms
+from benchmarks.size import layouts
 from kerdaa_cli import InputError
 from kerdaa_cli.report.page import to_html
 from kerdaa_cli.report.summary import having, summarise
@@ -26,7 +26,7 @@ X -= X.reshape(8, 6, 4).mean(axis=0)[ROW % 6] / 2  # so that chance alone sets n
 
 def analysed(x=X, **options):
     columns = {key: options.pop(key) for key in ("group", "along", "subject", "adjust") if key in options}
-    return terms.analyse(lambda rng: (x, columns), None, **{"permutations": 199, **options})
+    return layouts.analyse(lambda rng: (x, columns), None, **{"permutations": 199, **options})
 
 
 def p_of(result, **fields):
@@ -37,7 +37,7 @@ def p_values(source, count=NULLS, **options):
     """Of the row with the given `fields`, or else the headline."""
     fields = options.pop("fields", None)
     for seed in range(count):
-        result = terms.analyse(source, np.random.default_rng(seed), permutations=99, seed=seed, **options)
+        result = layouts.analyse(source, np.random.default_rng(seed), permutations=99, seed=seed, **options)
         yield p_of(result, **fields) if fields else result.p_value
 
 
@@ -45,10 +45,10 @@ def answer(result):
     return " ".join(summarise(result).answer)
 
 
-@pytest.mark.parametrize("term", terms.TERMS)
-@pytest.mark.parametrize("layout", [terms.crossed([[4, 12], [14, 6]]), terms.followed((5, 12), 2)])
+@pytest.mark.parametrize("term", layouts.TERMS)
+@pytest.mark.parametrize("layout", [layouts.crossed([[4, 12], [14, 6]]), layouts.followed((5, 12), 2)])
 def test_a_null_term_beside_strong_ones_is_seldom_rejected(layout, term):
-    source = terms.without_term(layout, term, 100, skewed=False)
+    source = layouts.without_term(layout, term, 100, skewed=False)
     assert_valid(p_values(source, fields={"term": term}, method="permanova"))
 
 
@@ -78,7 +78,7 @@ def test_anova_tests_each_term_for_each_feature():
 
 def test_with_one_feature_every_f_test_of_a_term_is_the_same():
     result = analysed(X[:41, :1], group={"a": A[:41], "b": B[:41]}, method=["permanova", "anova", "manova"])
-    for term in terms.TERMS:
+    for term in layouts.TERMS:
         permanova, anova, manova = having(result.results, term=term)
         assert (anova["statistic"], anova["p_value"]) == pytest.approx(
             (permanova["statistic"], manova["p_value"])
@@ -152,27 +152,27 @@ def test_too_few_permutations_for_holm_s_correction_are_named_in_test_too():
 
 @pytest.mark.parametrize("design", ["10/40 samples", "`--subject`: 6/18 subjects, 3 visits"])
 def test_unequal_spreads_are_no_shift(design):
-    source = partial(terms.spread_alone, terms.UNEQUAL[design], 100, skewed=False)
+    source = partial(layouts.spread_alone, layouts.UNEQUAL[design], 100, skewed=False)
     location = partial(p_values, fields={"component": "location"}, method="permanova")
     assert_valid(location(source()))
     assert max(location(source(shift=4), 3)) <= 0.05
 
 
-@pytest.mark.parametrize("layout", [terms.gradient(40), terms.ageing, terms.followed_longer])
+@pytest.mark.parametrize("layout", [layouts.gradient(40), layouts.ageing, layouts.followed_longer])
 def test_a_spread_that_follows_the_gradient_is_no_trend(layout):
-    assert_valid(p_values(terms.along_gradient(layout, 100, skewed=False)))
+    assert_valid(p_values(layouts.along_gradient(layout, 100, skewed=False)))
 
 
 def test_a_curve_that_both_groups_follow_is_no_difference_between_them():
-    layout = terms.beside_groups(terms.gradient(60))
-    source = terms.along_gradient(layout, 20, skewed=False, **terms.BESIDE["a"])
+    layout = layouts.beside_groups(layouts.gradient(60))
+    source = layouts.along_gradient(layout, 20, skewed=False, **layouts.BESIDE["a"])
     assert_valid(p_values(source, fields={"term": "a:along"}, method="permanova"))
 
 
 def test_a_steady_change_is_found_more_often_than_by_a_split():
-    source = terms.along_gradient(terms.gradient(40), 20, skewed=False, slope=0.45, widening=1)
+    source = layouts.along_gradient(layouts.gradient(40), 20, skewed=False, slope=0.45, widening=1)
     along, split = (
-        np.mean(np.fromiter(p_values(s), float) <= 0.05) for s in (source, terms.split_at_median(source))
+        np.mean(np.fromiter(p_values(s), float) <= 0.05) for s in (source, layouts.split_at_median(source))
     )
     assert along > split
 
@@ -214,7 +214,7 @@ def test_a_gradient_that_the_strata_fix_is_an_error():
 
 
 def test_a_depth_that_follows_the_gradient_is_no_trend():
-    source = terms.deeper_along(terms.gradient(100))
+    source = layouts.deeper_along(layouts.gradient(100))
     assert_valid(p_values(source, 40, x_transform="auto"))
     assert max(p_values(source, 3, x_transform="auto", keep_reads=True)) <= 0.05
 

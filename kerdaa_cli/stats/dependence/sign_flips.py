@@ -4,6 +4,7 @@ The statistic is the sum of squares along the tested contrasts, less each unit's
 unit keeps its own spread and its own samples, which a relabelling would hand to another group.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from kerdaa_cli.runtime.work import run, spans
 from kerdaa_cli.stats.dependence.linear_model import Hypothesis
 from kerdaa_cli.stats.dependence.pearson3 import pearson3_tail
 from kerdaa_cli.stats.dependence.units import NOTHING, Evened, Units
+from kerdaa_cli.stats.geometry.centring import TILE_CELLS
 from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.pvalues import Outcome, permuted
 
@@ -95,16 +97,22 @@ def unit_products(points: Points, hypothesis: Hypothesis, flips: Flips) -> tuple
     even = Evened.of(points, hypothesis, flips.units, np.hstack(hypothesis))
     tested, nuisance = even.tested, even.nuisance
     condensed = _Condensed(flips.bundles, np.hstack([tested, nuisance]))
-    points = even.levelled.mapped(lambda values: condensed(values / even.spreads))
+    points = even.points.mapped(condensed)
     tested, nuisance, bundles = condensed(tested), condensed(nuisance), condensed.bundles
-    weights = tested @ tested.T
+    weights = np.vecdot(tested, tested)
 
-    def summed(matrix: np.ndarray) -> np.ndarray:
-        return bundles.sums(bundles.sums(matrix * weights).T)
+    def summed(rows_of: Callable[[slice], np.ndarray]) -> np.ndarray:
+        """A matrix times the projector on the tested contrasts, summed over each two bundles."""
+        tiles = spans(len(tested), TILE_CELLS // len(tested))
+        return bundles.sums(
+            np.hstack([bundles.sums((rows_of(t) * (tested[t] @ tested.T)).T) for t in tiles]).T
+        )
 
     largest = np.abs(points.squared_norms()).max() * weights.max()
-    leverages = summed(nuisance @ nuisance.T).diagonal() / bundles.sums(weights.diagonal()).clip(1e-12)
-    return summed(bundles.cleared(points, nuisance)) / (largest or 1), leverages
+    leverages = summed(lambda rows: nuisance[rows] @ nuisance.T).diagonal() / bundles.sums(weights).clip(
+        1e-12
+    )
+    return summed(bundles.cleared(points, nuisance).__getitem__) / (largest or 1), leverages
 
 
 class _Condensed:
@@ -121,5 +129,7 @@ class _Condensed:
         self.bundles = Units(np.concatenate([bundles.codes[self.kept], *codes]))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        if not self.rows:
+            return values
         stacks = (axes @ values[rows] for rows, axes in zip(self.rows, self.axes, strict=True))
         return np.vstack([values[self.kept], *(stack.reshape(-1, values.shape[1]) for stack in stacks)])

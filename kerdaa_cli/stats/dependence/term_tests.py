@@ -91,25 +91,23 @@ def relabelled(
 
     The statistic is in standard deviations of its null. None where too few units are left to compare.
     """
-    even = Evened.of(points, hypothesis, units, reduced)
-    scaled = even.levelled.mapped(lambda values: values / even.spreads)
-    gram = units.cleared(scaled, even.nuisance)
-    size = norm(gram)
-    if not size > NOTHING * np.abs(scaled.squared_norms()).sum():
+    units, points, spreads, _, nuisance = Evened.of(points, hypothesis, units, reduced)
+    total, gram = np.abs(points.squared_norms()).sum(), units.cleared(points, nuisance)
+    del points  # which can be as large as the Gram matrix
+    if not (size := norm(gram)) > NOTHING * total:
         return None
+    gram /= size
     groups = np.arange(len(labellings.cells) - 1)[:, None, None]  # the last one says nothing new
-    least = COLLINEAR * float(np.mean(even.units.levelled(even.spreads) ** 2))
+    least = COLLINEAR * float(np.mean(units.levelled(spreads) ** 2))
 
     def prepare(dtype: Precision) -> Statistic:
-        k, q, nuisance, spreads = (
-            a.astype(dtype) for a in (gram / size, reduced, even.nuisance, even.spreads.T)
-        )
+        k, q, r, scales = (a.astype(dtype, copy=False) for a in (gram, reduced, nuisance, spreads.T))
 
         def statistic(labels: np.ndarray) -> np.ndarray:
             z = (labels == groups).astype(dtype).reshape(-1, len(k))
             z -= (z @ q) @ q.T
-            z = np.multiply(even.units.levelled(z.T).T, spreads, out=z)
-            z -= (z @ nuisance) @ nuisance.T
+            z = np.multiply(units.levelled(z.T).T, scales, out=z)
+            z -= (z @ r) @ r.T
             contrasts, images = (a.reshape(len(groups), *labels.shape) for a in (z, z @ k))
             squares, products = (
                 np.vecdot(contrasts[:, None], a).T.astype(float) for a in (images, contrasts)

@@ -96,7 +96,7 @@ class Units:
 
 
 class Evened(NamedTuple):
-    """A hypothesis about rows that are made alike: first `levelled`, and then divided by their `spreads`.
+    """Points and a hypothesis whose rows are made alike: first levelled, then divided by their `spreads`.
 
     So the nuisance is fitted with each row weighted by its precision. Otherwise a small and variable cell
     would leave its noise in the other cells' residuals, and stand out against any resampling that breaks it
@@ -104,7 +104,7 @@ class Evened(NamedTuple):
     """
 
     units: Units
-    levelled: Points
+    points: Points
     spreads: np.ndarray
     tested: np.ndarray
     nuisance: np.ndarray
@@ -116,7 +116,14 @@ class Evened(NamedTuple):
         points, nuisance = points.mapped(units.levelled), span(units.levelled(hypothesis.nuisance))
         tested = beyond(units.levelled(hypothesis.tested), nuisance)
         spreads = _spreads(points, np.hstack([tested, nuisance]), varying)
-        return cls(units, points, spreads, tested * spreads, span(nuisance / spreads))
+        return cls(units, _divided(points, spreads), spreads, tested * spreads, span(nuisance / spreads))
+
+
+def _divided(points: Points, column: np.ndarray) -> Points:
+    values = points.values / column
+    if not points.has_features:
+        values /= column.T
+    return replace(points, values=values)
 
 
 def _spreads(points: Points, q: np.ndarray, varying: np.ndarray) -> np.ndarray:
