@@ -10,6 +10,7 @@ import pandas
 import kerdaa_cli as kerdaa
 
 STRONG = 2  # standard deviations of a real term's effect on each feature, where the noise has 1
+DRIFT = 0.7  # the correlation of a subject's successive samples, beyond its own level
 TERMS = ("a", "b", "a:b")
 
 
@@ -54,7 +55,10 @@ def in_batches(layout):
 
 
 def noise(rng, columns, scale, features, skewed):
-    """Of mean 0. Subjects have levels of their own. Strata and covariates are real."""
+    """Of mean 0. Subjects have levels of their own, and near samples are more alike.
+
+    Strata and covariates have real effects.
+    """
 
     def draw(rows):
         z = rng.normal(size=(rows, features))
@@ -62,6 +66,8 @@ def noise(rng, columns, scale, features, skewed):
 
     x = draw(len(scale))
     if (subject := columns.get("subject")) is not None:
+        for row in np.flatnonzero(np.diff(subject) == 0):
+            x[row + 1] = DRIFT * x[row] + np.sqrt(1 - DRIFT**2) * x[row + 1]
         x += 1.5 * draw(subject.max() + 1)[subject]
     x *= scale[:, None]
     if (strata := columns.get("strata")) is not None:
@@ -111,10 +117,19 @@ FACTORIAL = {
     "2 by 2, 3 replicates": crossed([[3, 3], [3, 3]]),
     "`--subject`: 6/18 subjects, 3 visits": followed((6, 18), 3),
     "`--subject`: 12/20 subjects, who miss 30% and 10% of 4 visits": followed((12, 20), 4, (0.3, 0.1)),
+    "`--subject`: 10/10 subjects, 6 visits": followed((10, 10), 6),
     "`--subject`: both factors within 8 subjects": crossover,
     "`--strata --adjust`: 2 by 3, cells of 6 to 20": in_batches(crossed([[6, 9, 12], [20, 6, 10]])),
     "`--subject --strata --adjust`: 12/18 subjects, 3 visits": in_batches(followed((12, 18), 3)),
 }
+
+
+def without_effects(layout):
+    def source(rng):
+        columns = layout(rng)
+        return noise(rng, columns, np.ones(len(columns["group"]["a"])), 20, skewed=False), columns
+
+    return source
 
 
 def one_factor(layout, keep="a"):

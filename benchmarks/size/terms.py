@@ -17,6 +17,7 @@ from benchmarks.size.layouts import (
     gradient,
     split_at_median,
     spread_alone,
+    without_effects,
     without_term,
 )
 
@@ -49,8 +50,15 @@ def terms(run):
         found = (rates(run, key, sources[key], [{"term": term}], method="permanova")[0] for key in sources)
         return ", ".join(found)
 
-    rows = [[name, *(cell(f"{name}, {t}", layout, t) for t in TERMS)] for name, layout in FACTORIAL.items()]
-    return table(["Design", *(f"`{term}`" for term in TERMS)], rows)
+    rows = [
+        [
+            name,
+            *(cell(f"{name}, {t}", layout, t) for t in TERMS),
+            *rates(run, name, without_effects(layout), [{}]),
+        ]
+        for name, layout in FACTORIAL.items()
+    ]
+    return table(["Design", *(f"`{term}`" for term in TERMS), "Headline"], rows)
 
 
 def location(run):

@@ -18,6 +18,9 @@ from kerdaa_cli.stats.dependence.partition import Partition
 from kerdaa_cli.stats.dependence.sign_flips import Flips
 from kerdaa_cli.stats.dependence.term_tests import TermTests, Tested
 from kerdaa_cli.stats.dependence.units import Units
+from kerdaa_cli.stats.geometry.centring import double_centre
+from kerdaa_cli.stats.geometry.kernels import kernels
+from kerdaa_cli.stats.geometry.points import Points
 from kerdaa_cli.stats.permutation.design import observed_cells
 from kerdaa_cli.stats.permutation.gram_products import compact
 from kerdaa_cli.stats.permutation.pvalues import Outcome, omnibus
@@ -69,6 +72,16 @@ class Differences:
         points, units = self.cells.compact_x[0], self.tests.flips.units
         units = units.fitted(points, self.model.hypothesis().nuisance)
         return replace(self.cells, table=points.mapped(units.levelled))
+
+    def checked(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """The headline's outcomes, made safe against the likeness of near visits."""
+        if self.headline is self.cells:
+            return outcomes
+        kernel = None
+        if any(outcome.kernel == "gaussian" for outcome in outcomes):
+            # Of the table as it is: shrinking a subject's mean gives its middle visits the least spread.
+            kernel = Points(double_centre(next(kernels(self.cells.x, ["gaussian"]))), "gram")
+        return self.tests.checked(self.overall, outcomes, self.headline.labellings, kernel)
 
     @cached_property
     def spread(self) -> Dispersion:

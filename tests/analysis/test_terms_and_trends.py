@@ -248,3 +248,20 @@ def test_a_slight_trend_in_depth_that_no_two_stretches_show_is_evened_too():
         (5000 * np.exp(0.15 * along + wobble)).astype(int), rng.dirichlet(np.full(50, 0.2))
     )
     assert kerdaa.ksample(counts, along=along, permutations=9).plan.reductions
+
+
+@pytest.mark.parametrize("fields", [None, {"term": "b"}])
+def test_the_likeness_of_near_visits_is_no_effect_of_time(fields):
+    def source(rng):
+        columns = layouts.followed((5, 5), 8)(rng)
+        return rng.normal(size=(10, 8, 100)).cumsum(axis=1).reshape(80, -1) / np.sqrt(
+            columns["group"]["b"] + 1
+        )[:, None], columns
+
+    assert_valid(p_values(source, fields=fields))
+
+
+def test_few_subjects_that_agree_still_give_a_small_p_value():
+    subject, cell = np.divmod(ROW, 12)
+    result = analysed(X + 3 * (cell % 4)[:, None], group={"a": cell // 4, "b": cell % 4}, subject=subject)
+    assert max(result.p_value, p_of(result, term="b")) <= 0.01

@@ -8,9 +8,11 @@ from kerdaa_cli.stats.dependence.hsic import hsic
 from kerdaa_cli.stats.dependence.pairing import Pairing
 from kerdaa_cli.stats.permutation.pvalues import omnibus
 
+MEASURE = "normalised_hsic"
+
 
 def run(pairing: Pairing, plan: Plan, findings: Findings) -> None:
-    add_correlations("hsic", "normalised_hsic", hsic(pairing), findings)
+    add_correlations("hsic", MEASURE, hsic(pairing), findings)
 
 
 def compare(problem: Differences, findings: Findings) -> None:
@@ -18,7 +20,7 @@ def compare(problem: Differences, findings: Findings) -> None:
         outcomes = problem.trend(curved=True)
         findings.add("hsic", [*outcomes, omnibus(outcomes)] if len(outcomes) > 1 else outcomes)
     else:
-        run(problem.headline, problem.plan, findings)
+        add_correlations("hsic", MEASURE, problem.checked(hsic(problem.headline)), findings)
     problem.add_terms("hsic", findings, curved=True)
     if problem.terms and not problem.model.gradient and problem.cells.crossed:
         for outcome in hsic(problem.multiway):

@@ -16,9 +16,8 @@ def compare(problem: Differences, findings: Findings) -> None:
     if problem.model.gradient:
         outcome = problem.trend()[0]
     else:
-        outcome = permanova(
-            problem.headline, problem.spread.between if problem.headline is problem.cells else None
-        )
+        between = problem.spread.between if problem.headline is problem.cells else None
+        (outcome,) = problem.checked([replace(permanova(problem.headline, between), kernel="linear")])
     overall = problem.partition.share(problem.overall)
     findings.add(NAME, [replace(outcome, kernel="distance")], **_columns(overall))
     findings.add_effect(NAME, "r2", overall.r_squared)

@@ -4,6 +4,7 @@ from kerdaa_cli.plan.catalogue import (
     CALIBRATED,
     CAUCHY,
     KERNEL_HSIC,
+    UNBIASED_HSIC,
     Method,
 )
 from kerdaa_cli.report.paragraph.default_test import calibrated
@@ -14,14 +15,17 @@ from kerdaa_cli.results import Result
 RANKED_SUM = "ranking the sum of their reciprocal p-values among the permutations"
 
 
-def applied(result: Result, question: str, *, combined: bool = True) -> list[str]:
+def applied(result: Result, question: str, *, trend: bool = False) -> list[str]:
     sentences = []
     for number, method in enumerate(plan_of(result).settings.methods):
         lead = "We also applied" if number else f"We tested {question} with"
-        sentences += [f"{lead} {method.title}.", *method.details, *corrections(result, method)]
+        title = (
+            f"the {UNBIASED_HSIC} under a linear kernel" if trend and method is KERNEL_HSIC else method.title
+        )
+        sentences += [f"{lead} {title}.", *method.details, *corrections(result, method)]
         if method is CALIBRATED:
             sentences += calibrated(result)
-        elif method is KERNEL_HSIC and combined:
+        elif method is KERNEL_HSIC and not trend:
             permuted = having(result.results, method=method.name, p_source="permutation")
             sentences.append(f"The two kernels were combined by {RANKED_SUM if permuted else CAUCHY}.")
     if having(result.results, p_source="pearson3", component="dependence"):

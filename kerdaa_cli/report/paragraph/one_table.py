@@ -1,6 +1,7 @@
 """The sentences for `ksample`."""
 
-from kerdaa_cli.report.paragraph.applied import applied, pairwise
+from kerdaa_cli.plan.catalogue import CAUCHY
+from kerdaa_cli.report.paragraph.applied import RANKED_SUM, applied, pairwise
 from kerdaa_cli.report.summaries.common import plan_of, study_of
 from kerdaa_cli.report.summary import having
 from kerdaa_cli.results import Result
@@ -11,7 +12,7 @@ def of_ksample(result: Result) -> list[str]:
     questions = ["X differs between groups"] if study.groups else []
     if study.along:
         questions.append(f"the mean of X changes along {study.along.name}")
-    sentences = applied(result, f"whether {' or '.join(questions)}", combined=not study.along)
+    sentences = applied(result, f"whether {' or '.join(questions)}", trend=bool(study.along))
     if not study.along and any(method.uses_labels for method in plan.settings.methods):
         sentences.append(
             "A measure of dependence compares groups by testing X against their one-hot labels "
@@ -40,10 +41,8 @@ def _terms(result: Result) -> list[str]:
     plan, rows = plan_of(result), [row for row in result.results if "term" in row]
     sentences = []
     if having(result.results, kernel="quadratic"):
-        sentences.append(
-            "Along a gradient, HSIC used the linear kernel of X alone, against a straight line and against a "
-            "parabola, and the two tests were combined."
-        )
+        rule = RANKED_SUM if plan.design.permutations else CAUCHY
+        sentences.append(f"The gradient was tested as a straight line and as a parabola, combined by {rule}.")
     if len(plan.variables) > 1 and rows:
         sentences.append("Each term was adjusted for all others that do not contain it (type II).")
     if len(plan.variables) > 1 and not plan.exchange.signs and any("exchanged" in row for row in rows):
@@ -52,4 +51,9 @@ def _terms(result: Result) -> list[str]:
             "the other factors, among subjects or within them as the factor varied. Interactions were tested "
             "as shifts of the centroids."
         )
+        if plan.exchange.within_subjects:
+            sentences.append(
+                "Where labels moved among three or more visits of a subject, the p-value was raised to that "
+                "from changing the signs of whole subjects' residuals, unless that was at its smallest."
+            )
     return sentences

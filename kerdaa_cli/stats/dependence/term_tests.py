@@ -18,11 +18,12 @@ from kerdaa_cli.stats.dependence.sign_flips import Flips, flipped
 from kerdaa_cli.stats.dependence.units import NOTHING, Evened, Units
 from kerdaa_cli.stats.geometry.centring import norm
 from kerdaa_cli.stats.geometry.points import Points
-from kerdaa_cli.stats.permutation.design import Design, Labellings, constant_within
+from kerdaa_cli.stats.permutation.design import Design, Labellings, constant_within, firsts
 from kerdaa_cli.stats.permutation.precision import Precision, Statistic, evaluate
-from kerdaa_cli.stats.permutation.pvalues import Outcome, permuted
+from kerdaa_cli.stats.permutation.pvalues import Outcome, omnibus, permuted
 from kerdaa_cli.stats.permutation.terms import Term
 
+FEWEST_IN_A_SERIES = 3
 COLLINEAR = 1e-3  # of one sample's weight: a contrast that keeps less lies in the nuisance
 
 
@@ -65,7 +66,27 @@ class TermTests:
         if term not in self._relabelled:
             models = self.model.hypothesis(term), self.model.bases(term)[0]
             self._relabelled[term] = relabelled(self.points, *models, labellings, self.flips.units)
-        return Tested(list(filter(None, [self._relabelled[term]])), labellings)
+        return Tested(
+            self.checked(term, list(filter(None, [self._relabelled[term]])), labellings), labellings
+        )
+
+    def checked(
+        self, term: Term, outcomes: list[Outcome], labellings: Labellings, kernel: Points | None = None
+    ) -> list[Outcome]:
+        """Relabelled outcomes, with no p-value below that of the signs, unless that is at its own floor.
+
+        Moving labels among three visits or more assumes that any two are equally alike, but near ones are
+        more so. The signs leave each subject's series whole. `kernel` is for an outcome under a Gaussian one.
+        """
+        if labellings.subjects is None or labellings.blocks is None:
+            return outcomes
+        if np.bincount(labellings.subjects[firsts(labellings.blocks)]).max() < FEWEST_IN_A_SERIES:
+            return outcomes
+        signs = self.of_means(term).outcomes
+        if kernel and signs and (own := flipped(kernel, self.model.hypothesis(term), self.flips, "gaussian")):
+            signs = [*signs, own, omnibus([*signs, own])]
+        least = {o.kernel: o.p_value for o in signs if o.p_value > self.flips.smallest_p()}
+        return [replace(o, p_value=max(o.p_value, least.get(o.kernel, 0))) for o in outcomes]
 
     def _labellings(self, place: int) -> Labellings | None:
         """Within the levels of the other factors. Whole subjects take their visits with them."""
