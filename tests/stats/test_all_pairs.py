@@ -106,3 +106,10 @@ def test_the_common_scale_keeps_ranks_and_forgets_shifts(seed):
     for own in (groups == 0, groups == 1):
         assert np.array_equal(stats.rankdata(scaled[:, own], axis=1).T, stats.rankdata(values[own], axis=0))
     assert np.array_equal(scaled, common_scale(np.exp(values) + 9 * groups[:, None], groups))
+
+
+@pytest.mark.parametrize(("size", "whole"), [(60, np.int8), (240, np.int16)])
+def test_damping_does_not_overflow_the_small_integers_that_count_ties(size, whole):
+    tied, sizes = np.arange(1, size), np.array([size])
+    expected = pair_statistics.damping(tied.astype(float), sizes.astype(float))
+    np.testing.assert_allclose(pair_statistics.damping(tied.astype(whole), sizes.astype(whole)), expected)

@@ -28,7 +28,7 @@ def damping(tied: np.ndarray, size: np.ndarray) -> np.ndarray:
     A few non-zero values can coincide by chance, far more often than Fisher's z expects. That tail grows
     as γ²/√g, where γ is the feature's skewness, which is about that of the indicator of its largest tie.
     """
-    g = size.clip(1)
+    tied, g = tied.astype(float), size.clip(1).astype(float)  # as small integers, their squares overflow
     squared_skewness = (tied - 1).clip(0) ** 2 / (g * (g - tied).clip(1))
     return 1 / (1 + DAMPING * squared_skewness / np.sqrt(g))
 
