@@ -19,7 +19,7 @@ from kerdaa_cli.stats.permutation.sequential import Stopped, stop_early
 DEGREES = 3
 COMPONENTS = ("linear", "gaussian")  # the kernels that they stand for: a monotone link, and a curved one
 WEIGHTS = np.array([[1, 0, 0], [0, 1, 0.5]], np.float32)  # of the degrees, in each component
-HANDICAPS = np.array([0, 0.5])  # in standard deviations of the null, as most links are monotone
+HANDICAPS = np.array([0, 1.2])  # in standard deviations of the null, as most links are monotone
 MOST_AXES = 256
 USUAL_AXES = 48
 KEPT, NEARLY_ALL = 0.95, 0.9999  # shares of the statistic's variance under the null

@@ -25,7 +25,7 @@ from kerdaa_cli.stats.permutation.precision import Precision
 
 AXES = 2
 # The prior shares of the prediction, the most correlated partner, the likeliest reversal, and the axes.
-PRIORS = np.array([0.7, 0.1, 0.1, *[0.1 / AXES] * AXES])
+PRIORS = np.array([0.88, 0.04, 0.05, *[0.03 / AXES] * AXES])
 OWN_SCORE = 0.6  # a set's prior share for its joint score; its members have the rest
 
 
