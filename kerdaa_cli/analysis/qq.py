@@ -21,6 +21,7 @@ from kerdaa_cli.rows import QqRow
 from kerdaa_cli.runtime.cores import on_threads
 from kerdaa_cli.stats.differential.calibrated import strengths_of
 from kerdaa_cli.stats.differential.normal_fit import band, plotting_probabilities, quantiles
+from kerdaa_cli.stats.geometry.kernels import BOTH
 from kerdaa_cli.stats.permutation.terms import Term
 
 
@@ -46,7 +47,7 @@ def _analyse(plan: Plan, findings: Findings) -> None:
         else:
             run_methods(replace(plan, methods=(method,)), c, found := Findings())
             nulls = {kernel: values for (_, _, kernel), values in found.arrays.items()}
-        for kernel, values in nulls.items():
+        for kernel, values in sorted(nulls.items(), key=lambda item: BOTH.index(item[0])):
             findings.arrays["", method.name, kernel] = values
             findings.diagnostics.setdefault("qq", []).append(qq_entry(method.name, kernel, values))
             findings.rows += _rows(method.name, kernel, values[1:])

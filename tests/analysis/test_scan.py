@@ -61,9 +61,19 @@ def test_rows_give_each_feature_s_prevalence_and_abundance():
 def test_many_groups_are_compared_at_once_and_two_by_two():
     group = np.r_[GROUP[:90], ["other"] * 30]
     rows = kerdaa.scan(*with_a_module(0), group, pairwise=True, **AS_GIVEN).to_frame()
-    found = rows[rows.q_value <= 0.02].fillna({"comparison": "all"})
-    assert set(found.comparison) == {"all", "case vs control", "control vs other"}
-    assert set(found.feature) <= PLANTED
+    leading = rows.fillna({"comparison": "all"}).groupby("comparison").first()
+    changed = leading.drop("case vs other")
+    assert set(changed.index) == {"all", "case vs control", "control vs other"}
+    assert set(changed.feature) <= PLANTED
+    assert changed.q_value.max() <= 0.02
+
+
+def test_links_that_are_the_same_in_both_groups_are_no_discovery():
+    found = (
+        kerdaa.scan(*with_a_module(seed, (1, 1)), np.arange(120) < 30, permutations=99)
+        for seed in range(NULLS)
+    )
+    assert_valid(min(row["q_value"] for row in result.results) for result in found)
 
 
 @pytest.mark.parametrize("shape", [np.square, np.abs, np.cos])

@@ -78,7 +78,7 @@ def test_tiles_parts_and_top_change_nothing(monkeypatch):
     tables = tables_of(10, 12, p=9, q=7, permutations=599, zeros=True)
     whole, rates = error_rates(tables, 63)
     for name, value in {"TILE_SIDE": 4, "CACHED_CELLS": 8, "RANKED_CELLS": 5000, "PART_COST": 1}.items():
-        monkeypatch.setattr(pair_statistics if name == "CACHED_CELLS" else all_pairs, name, value)
+        monkeypatch.setattr(pair_statistics if name.endswith("CELLS") else all_pairs, name, value)
     assert len(all_pairs.parts(tables)) == 18
     cut, cut_rates = error_rates(tables, 10)
     assert np.array_equal([cut.i, cut.j], [whole.i[:10], whole.j[:10]])

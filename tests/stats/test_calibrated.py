@@ -202,12 +202,17 @@ def test_the_screen_keeps_each_column_s_best_partners(monkeypatch):
     (a, b), chosen = (side.columns.values for side in test.sides), test.screened
 
     def best(scores):
-        scores = np.rint(scores * 1e4)
-        return {*enumerate(scores.argmax(axis=1)), *((i, j) for j, i in enumerate(scores.argmax(axis=0)))}
+        return [np.isclose(scores, scores.max(axis=axis, keepdims=True), rtol=1e-5) for axis in (0, 1)]
 
-    pairs = np.column_stack(chosen[:2])
-    assert set(map(tuple, pairs[chosen.of_features])) == best(abs(a[:150] @ b[:20].T))
-    assert set(map(tuple, pairs[chosen.of_columns])) == best(abs(a @ b.T)) | best((a**2 - 1) @ (b**2 - 1).T)
+    for kind, scores in (
+        (chosen.of_features, [abs(a[:150] @ b[:20].T)]),
+        (chosen.of_columns, [abs(a @ b.T), (a**2 - 1) @ (b**2 - 1).T]),
+    ):
+        kept = np.zeros(scores[0].shape, dtype=bool)
+        kept[chosen.i[kind], chosen.j[kind]] = True
+        bests = [best(each) for each in scores]  # ranks can tie, and then any of the best will do
+        assert all((kept & own[axis]).any(axis=axis).all() for own in bests for axis in (0, 1))
+        assert not (kept & ~np.any(bests, axis=(0, 1))).any()
 
 
 def test_every_labelling_that_makes_the_observed_split_ties_with_it():

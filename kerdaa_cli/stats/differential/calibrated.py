@@ -57,8 +57,8 @@ class Calibrated:
     def outcomes(self, term: int) -> list[Outcome]:
         """Each component, each kernel's two together, and the omnibus last."""
         found, ratios, rows = [], [self.features[:, term], self.pairs[:, term]], self.contrasts.rows[term]
-        for kernel, z in self.strength.items():
-            u = normal_scores(self.pattern[kernel][:, term])
+        for kernel in BOTH:
+            z, u = self.strength[kernel], normal_scores(self.pattern[kernel][:, term])
             strength = np.log(STRENGTH[kernel]) + log_ratios(self.contrasts, z.T.copy())[term]
             ratios.append(np.logaddexp(strength, np.log(PATTERN[kernel]) + (u * np.abs(u) - 1) / 2))
             signed = z[:, rows.start] if len(z.T[rows]) == 1 else np.linalg.norm(z[:, rows], axis=1)
@@ -92,16 +92,17 @@ def precision(samples: int) -> type[np.floating]:
     return np.float64 if samples <= DOUBLE_PRECISION_UP_TO else np.float32
 
 
-def kernels_of(scores: Scores, names: Sequence[str] = BOTH) -> Iterator[np.ndarray]:
+def kernels_of(scores: Scores, names: Sequence[str]) -> Iterator[np.ndarray]:
     return kernels(Points(scores.values.T), names, precision(scores.values.shape[1]))
 
 
 def strengths_of(
     x: Scores, y: Scores, alignment: Alignment, contrasts: Contrasts
 ) -> Iterator[tuple[str, Strength, np.ndarray, np.ndarray]]:
-    """Under each kernel, with the two centred kernels."""
-    from_x, from_y = kernels_of(x), kernels_of(y)
-    for name in BOTH:
+    """Under each kernel, with the two centred kernels. The Gaussian one leaves more behind, so it is last."""
+    names = BOTH[::-1]
+    from_x, from_y = kernels_of(x, names), kernels_of(y, names)
+    for name in names:
         k, l = next(from_x), next(from_y)
         if name == "gaussian":
             strength = Strength.of(alignment.centred(levelled(k)), alignment.centred(levelled(l)), contrasts)
@@ -115,7 +116,7 @@ def normal_limit(
 ) -> tuple[list[Outcome], Strength]:
     """Strength alone, without relabelling."""
     strengths = {name: strength for name, strength, _, _ in strengths_of(x, y, alignment, contrasts)}
-    observed = {name: float(s(alignment.groups[None], True)[0, 0]) for name, s in strengths.items()}
+    observed = {name: float(strengths[name](alignment.groups[None], True)[0, 0]) for name in BOTH}
     outcomes = [Outcome(name, "strength", z, normal_p(z), "normal") for name, z in observed.items()]
     return [*outcomes, cauchy(outcomes)], strengths["gaussian"]
 

@@ -25,10 +25,11 @@ class Screened(NamedTuple):
 
 def partners(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row of a, the row of b with the largest product in size; and the same for each row of b."""
+    a, b = a.astype(np.float32, copy=False), b.astype(np.float32, copy=False)
 
     def tile(rows: slice) -> tuple[np.ndarray, ...]:
-        # Rounded, so that products of ranks that are equal tie, and the first of them wins.
-        sizes = np.rint(np.abs(a[rows] @ b.T) * 1e4)
+        sizes = a[rows] @ b.T
+        np.abs(sizes, out=sizes)
         best = sizes.max(axis=0)
         return sizes.argmax(axis=1), best, (sizes == best).argmax(axis=0) + rows.start
 

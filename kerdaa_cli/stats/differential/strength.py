@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kerdaa_cli.runtime.work import spans
 from kerdaa_cli.stats.differential.influence import excess
 from kerdaa_cli.stats.geometry.centring import double_centre, norm, row_tiles
 from kerdaa_cli.stats.geometry.ordination import leading_spectrum
@@ -24,7 +25,8 @@ def levelled(kernel: np.ndarray) -> np.ndarray:
     sizes, vectors = leading_spectrum(result, LEVELLED_AXES)
     ridge = norm(result) ** 2 / max(float(np.trace(result, dtype=float)), 1e-300)
     surplus = vectors * (sizes * (sizes - sizes[-1]) / (sizes + ridge + 1e-300))
-    for rows in row_tiles(result):
+    surplus, vectors = surplus.astype(result.dtype), vectors.astype(result.dtype)
+    for rows in spans(len(result), 256):
         result[rows] -= surplus[rows] @ vectors.T
     return result
 

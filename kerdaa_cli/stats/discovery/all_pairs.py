@@ -11,11 +11,10 @@ from typing import Protocol
 import numpy as np
 
 from kerdaa_cli.runtime.work import run, spans
-from kerdaa_cli.stats.discovery.pair_statistics import Tile, TileStatistic
+from kerdaa_cli.stats.discovery.pair_statistics import RANKED_CELLS, Tile, TileStatistic
 from kerdaa_cli.stats.permutation.design import Labellings, Orders
 
 TILE_SIDE = 512  # features
-RANKED_CELLS = 1 << 22  # samples × features × labellings in hand at once
 PART_COST = 5 * 10**9  # in multiplications: a fraction of a second
 STEPS = 256  # for each unit of the statistic, at which the pooled null is counted
 TIE = 1e-5  # single precision errs by less
@@ -34,6 +33,9 @@ class Tables(Protocol):
     def discount(self) -> float: ...
     def cost(self, p: int, q: int) -> int:
         """Of one draw for a tile of that shape, in multiplications."""
+
+    def batch(self, p: int, q: int) -> int:
+        """How many draws such a tile takes at once."""
 
     def on(self, tile: Tile) -> TileStatistic: ...
 
@@ -130,7 +132,7 @@ def count(observed: Observed, part: Part) -> Counts:
     labels = tables.draws.rows(span.start, span.stop)
     reached, largest = np.zeros(len(pairs), dtype=int), np.zeros(len(labels), np.float32)
     histogram = np.zeros(1, dtype=int)
-    for batch in spans(len(labels), int(np.clip(RANKED_CELLS // (labels.shape[1] * (p + q)), 4, 256))):
+    for batch in spans(len(labels), tables.batch(p, q)):
         for draws, rows, z in statistic(labels[batch], np.float32):
             np.abs(z, out=z)
             so_far = largest[batch][draws]

@@ -22,6 +22,7 @@ WEIGHTS = np.array([[1, 0, 0], [0, 1, 0.5]], np.float32)  # of the degrees, in e
 HANDICAPS = np.array([0, 1.2])  # in standard deviations of the null, as most links are monotone
 MOST_AXES = 256
 USUAL_AXES = 48
+SAMPLES_AN_AXIS = 10  # beyond the usual ones: with fewer, a link to so faint an axis could not be found
 KEPT, NEARLY_ALL = 0.95, 0.9999  # shares of the statistic's variance under the null
 GATHERED_CELLS = 1 << 19
 
@@ -32,7 +33,7 @@ def leading_axes(kernel: np.ndarray) -> np.ndarray:
     most, nearly_all = (
         np.searchsorted(np.cumsum(sizes**2), np.array([KEPT, NEARLY_ALL]) * (sizes @ sizes)) + 1
     )
-    count = max(most, min(nearly_all, USUAL_AXES))
+    count = max(min(most, len(kernel) // SAMPLES_AN_AXIS), min(nearly_all, USUAL_AXES))
     return vectors[:, :count] * np.sqrt(sizes[:count] / np.linalg.norm(sizes))
 
 
@@ -85,12 +86,16 @@ class Associations:
             columns = np.concatenate([units[unit] for unit in active])
             starts = np.cumsum([0, *(len(units[unit]) for unit in active[:-1])])
             maps, found = self.maps[:, columns].reshape(len(self.maps), -1), []
-            for run in spans(draws.stop, GATHERED_CELLS // maps.size, draws.start):
-                squares = np.square(both @ maps[self.draws.rows(run.start, run.stop)])
-                explained = squares[:, :r].sum(axis=1) / (1 - squares[:, r:].sum(axis=1)).clip(1e-3)
-                found.append(
-                    np.add.reduceat(explained.reshape(-1, len(columns), DEGREES) @ WEIGHTS.T, starts, axis=1)
+            batches = (self.draws.rows(run.start, run.stop) for run in spans(draws.stop, 128, draws.start))
+            for orders in (b[run] for b in batches for run in spans(len(b), GATHERED_CELLS // maps.size)):
+                moved = maps[orders.T]
+                products = both @ moved.reshape(len(maps), -1)
+                explained, fitted = (
+                    np.einsum("ij,ij->j", part, part) for part in (products[:r], products[r:])
                 )
+                explained /= (1 - fitted).clip(1e-3)
+                each = (explained.reshape(-1, DEGREES) @ WEIGHTS.T).reshape(-1, len(columns), len(WEIGHTS))
+                found.append(np.add.reduceat(each, starts, axis=1))
             return np.concatenate(found)
 
         return stop_early(statistics, len(units), self.draws.shuffle, HANDICAPS)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerdaa_cli.runtime.work import spans
 from kerdaa_cli.stats.adjustment.alignment import Alignment
 from kerdaa_cli.stats.differential import influence
 from kerdaa_cli.stats.differential.calibrated import kernels_of
@@ -78,6 +77,9 @@ class FeatureChanges:
     def cost(self, p: int, q: int) -> int:
         return len(self.ways) * p * (len(self.draws.observed) + 100) * len(self.contrasts.terms[0])
 
+    def batch(self, p: int, q: int) -> int:
+        return max(256 // len(self.contrasts.terms[0]), 8)
+
     def on(self, tile: Tile) -> TileStatistic:
         units = self.units[tile[0]]
         columns, sizes = np.concatenate(units), np.array([len(unit) for unit in units])
@@ -98,12 +100,11 @@ class FeatureChanges:
             return np.sqrt(2 * np.log(total).clip(0))
 
         def statistic(labels: np.ndarray, dtype: Precision) -> Iterator[tuple[slice, slice, np.ndarray]]:
-            for draws in spans(len(labels), 128):
-                weights, own = self.contrasts.weights(labels[draws]), self.draws.same_split(labels[draws])
-                values = evidence(way.relabelled(weights, slice(None)) for way in ways).astype(dtype)
-                if own.any():
-                    values[own] = evidence(way.observed(self.contrasts, labels[draws][own]) for way in ways)
-                yield draws, slice(0, len(units)), values[..., None]
+            weights, own = self.contrasts.weights(labels), self.draws.same_split(labels)
+            values = evidence(way.relabelled(weights, slice(None)) for way in ways).astype(dtype, copy=False)
+            if own.any():
+                values[own] = evidence(way.observed(self.contrasts, labels[own]) for way in ways)
+            yield slice(0, len(labels)), slice(0, len(units)), values[..., None]
 
         return statistic
 

@@ -13,6 +13,7 @@ from kerdaa_cli.stats.permutation.design import Labellings, Orders
 from kerdaa_cli.stats.permutation.precision import Precision
 
 CACHED_CELLS = 1 << 16  # statistics in hand at once
+RANKED_CELLS = 1 << 22  # samples × features × labellings in hand at once
 DAMPING = 0.5  # gives sparse features about a normal tail near z = 5
 CLIP = 0.9999
 FEWEST_SHARED = 5  # samples of a group that have both features, or else the pair's statistic is 0
@@ -89,6 +90,9 @@ class _TwoTables:
     def cost(self, p: int, q: int) -> int:
         n = self.x.shape[1]
         return p * q * (n + 200) + 150 * n * (p + q)  # the products, the statistics and the ranks
+
+    def batch(self, p: int, q: int) -> int:
+        return int(np.clip(RANKED_CELLS // (self.x.shape[1] * (p + q)), 4, 256))
 
 
 @dataclass(frozen=True, eq=False)
