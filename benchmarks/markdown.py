@@ -11,11 +11,10 @@ def table(headers, rows):
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def publish(page, name, text):
-    """Replace what stands between <!-- name --> and <!-- /name --> in a page of the docs."""
-    path = DOCS / page
+def publish(name, text):
+    """Replace what stands between <!-- name --> and <!-- /name -->, in the page of the docs that has them."""
     pattern = re.compile(f"(<!-- {name} -->).*?(<!-- /{name} -->)", re.DOTALL)
-    updated, found = pattern.subn(lambda match: f"{match[1]}\n{text}\n{match[2]}", path.read_text())
-    if not found:
-        raise SystemExit(f"{path} has no block called {name}")
-    path.write_text(updated)
+    pages = [path for path in DOCS.rglob("*.md") if pattern.search(path.read_text())]
+    if len(pages) != 1:
+        raise SystemExit(f"{len(pages)} pages of {DOCS} have a block called {name}")
+    pages[0].write_text(pattern.sub(lambda match: f"{match[1]}\n{text}\n{match[2]}", pages[0].read_text()))

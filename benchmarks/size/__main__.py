@@ -1,30 +1,27 @@
-"""Rewrite docs/size.md and ksample.md's tables. Needs KERDAA_STUDIES. Exits 1 if a rate is out of bounds."""
+"""Rewrite the docs' error rates and power. Needs KERDAA_STUDIES. Exits 1 if a rate is out of bounds."""
 
 import argparse
 
 from benchmarks.markdown import publish
+from benchmarks.size.contrasts import change_along, change_terms
 from benchmarks.size.default import default, sparse
-from benchmarks.size.designs import designs, many_groups
+from benchmarks.size.designs import designs, designs_power, many_groups
+from benchmarks.size.discoveries import pairs, scan
 from benchmarks.size.methods import depth, methods
 from benchmarks.size.planted import planted_changes, planted_nulls, planted_scan
 from benchmarks.size.rates import Run
 from benchmarks.size.terms import along, depth_along, location, terms, trend_power
+from benchmarks.size.traps import curve_cost, traps, traps_power
 
-PAGES = {
-    "size.md": (
-        default,
-        sparse,
-        planted_nulls,
-        planted_changes,
-        planted_scan,
-        methods,
-        depth,
-        designs,
-        many_groups,
-    ),
-    "ksample.md": (terms, location, along, depth_along, trend_power),
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(default, planted_nulls, planted_changes, sparse, many_groups, change_terms, change_along),
+        *(methods, depth, terms, location, along, depth_along, trend_power),
+        *(designs, designs_power, traps, traps_power, curve_cost),
+        *(pairs, scan, planted_scan),
+    )
 }
-SECTIONS = {section.__name__: (page, section) for page in PAGES for section in PAGES[page]}
 
 
 def main():
@@ -39,11 +36,10 @@ def main():
         parser.error(f"no section is called {unknown[0]}")
     run = Run(arguments.share, arguments.workers)
     for name in arguments.sections or SECTIONS:
-        page, section = SECTIONS[name]
-        text = section(run)
+        text = SECTIONS[name](run)
         print(text)
         if run.share == 1:
-            publish(page, name, text)
+            publish(name, text)
     if run.misses and run.share == 1:
         raise SystemExit("Out of bounds:\n" + "\n".join(run.misses))
 

@@ -51,26 +51,40 @@ DESIGNS = {
 }
 
 
-def designs(run):
-    def cell(name, question, null, effect=None, **options):
-        name = f"{name} {question}"
-        rates = [
-            run.rate(name, run.p_values(name, question, null, 1000, **options), high=0.075),
-            run.rate(f"{name}, ignored", run.p_values(name, question, null, 200, **options, **IGNORED)),
-        ]
-        power = run.rate(f"{name}, power", run.p_values(name, question, effect, 100)) if effect else ""
-        return f"{rates[0]} ({rates[1]}) {power and f'*{power}*'}".strip()
-
+def _by_question(cell, public=True):
     rows = [
         [name, *(cell(name, q, source(**NULLS[q]), source(**EFFECTS[q])) for q in NULLS)]
         for name, source in DESIGNS.items()
     ]
-    for study in (HE, KOSTIC):
+    for study in (HE, KOSTIC) if public else ():
         test, ksample = (
-            cell(study, q, random_subjects(study), transform="auto") for q in ("test", "ksample")
+            cell(study, q, random_subjects(study), None, transform="auto") for q in ("test", "ksample")
         )
-        rows.append([f"`--subject`: random groups of the subjects of {study}", test, "–", ksample])
+        rows.append(
+            [f"`--subject`: random groups of the subjects of {study.partition('_')[0]}", test, "–", ksample]
+        )
     return table(["Design", "`test`", "`hsic`", "`ksample`"], rows)
+
+
+def designs(run):
+    """In brackets is the rate without the design's options."""
+
+    def cell(name, question, null, _, **options):
+        name = f"{name} {question}"
+        heeded = run.rate(name, run.p_values(name, question, null, 1000, **options), high=0.075)
+        ignored = run.rate(f"{name}, ignored", run.p_values(name, question, null, 200, **options, **IGNORED))
+        return f"{heeded} ({ignored})"
+
+    return _by_question(cell)
+
+
+def designs_power(run):
+    def cell(name, question, _, effect):
+        return run.rate(
+            f"{name} {question}, power", run.p_values(f"{name} {question}", question, effect, 100)
+        )
+
+    return _by_question(cell, public=False)
 
 
 def many_groups(run):

@@ -33,9 +33,9 @@ def methods(run):
 
     rows = []
     for question, known in (("hsic", get_args(HsicMethod)), ("ksample", get_args(KsampleMethod))):
-        rows += [row(question, f"`{m}`", method=m, row=0 if m == "anova" else None) for m in known]
+        rows += [row(question, f"`{m}`", method=m, row="dependence" if m == "anova" else None) for m in known]
         rows += [row(question, f"`{m}`, Pearson III", method=m, permutations=0) for m in ("hsic", "dcorr")]
-    rows.append(row("ksample", "dispersion", method="dcorr", row=-1))
+    rows.append(row("ksample", "dispersion", method="dcorr", row="dispersion"))
     return table(["Command", "Method", *MARGINS], rows)
 
 
@@ -59,10 +59,15 @@ def depth(run):
                 **(DESIGN if name.startswith("`--") else BOUNDS[2000]),
             ),
             *(
-                run.rate(f"{name}, {t}", run.p_values(name, "ksample", source, 500, transform=t))
+                run.rate(f"{name}, {t}", run.p_values(name, "ksample", source, 1000, transform=t), **DESIGN)
                 for t in ("hellinger", "clr")
+            ),
+            run.rate(
+                f"{name}, kept", run.p_values(name, "ksample", source, 500, transform="auto", keep_reads=True)
             ),
         ]
         for name, source in sources.items()
     ]
-    return table(["Same composition, unequal depth", "Default", "`hellinger`", "`clr`"], rows)
+    return table(
+        ["Same composition, unequal depth", "Default", "`hellinger`", "`clr`", "With `--keep-reads`"], rows
+    )

@@ -80,10 +80,8 @@ def _short(study):
 
 
 def planted_nulls(run):
-    def p_values(study, values, rng, **settings):
-        result = analyse_draw("test", _draw(study, values, rng), **settings)
-        rows = {f"{row['kernel']} {row['component']}": row["p_value"] for row in result.results}
-        return result.p_value, {name: p for name, p in rows.items() if not name.startswith("omnibus")}
+    def analyse(study, values, rng, **settings):
+        return analyse_draw("test", _draw(study, values, rng), **settings)
 
     rows = []
     for study in SIZES:
@@ -92,9 +90,8 @@ def planted_nulls(run):
             if values["change"] == "shallower" and public(study)[0].max() <= 1:
                 continue  # shares have no depth to lose
             name = f"{_short(study)}: {null}"
-            overall, components = zip(*run.results(name, partial(p_values, study, values), 2000), strict=True)
-            overall, components = np.array(overall), pandas.DataFrame(components)
-            worst = (components <= 0.05).mean().idxmax()
+            overall, components = run.components(name, partial(analyse, study, values), 2000)
+            worst = max(components, key=lambda part: np.mean(components[part] <= 0.05))
             rates = run.rate(name, overall, 0.05, high=0.065), run.rate(name, overall, 0.01, high=0.018)
             highest = run.rate(f"{name}, {worst}", components[worst], high=0.075)
             rows.append([name, *rates, f"{highest} ({worst})"])

@@ -43,19 +43,36 @@ class Run:
         return [value for batch in found for value in batch]
 
     def p_values(self, name, question, source, datasets, row=None, **options):
-        """The overall p-values, or those of one row."""
+        """The overall p-values, or those of the first row with that component."""
 
         def analyse(rng, **settings):
             result = analyse_draw(question, source(rng), **settings | options)
-            return result.p_value if row is None else result.results[row]["p_value"]
+            return (
+                result.p_value
+                if row is None
+                else next(r["p_value"] for r in result.results if r["component"] == row)
+            )
 
         return np.array(self.results(name, analyse, datasets))
 
+    def components(self, name, analyse, datasets):
+        """The overall p-values of the results that `analyse` gives, and each other row's by its name."""
+
+        def p_values(rng, **settings):
+            rows = analyse(rng, **settings).results
+            return {f"{row['kernel']} {row['component']}": row["p_value"] for row in rows}
+
+        found = self.results(name, p_values, datasets)
+        parts = {part: np.array([one[part] for one in found]) for part in found[0]}
+        return parts.pop("omnibus combined"), parts
+
     def rate(self, name, p_values, alpha=0.05, low=0.0, high=1.0):
         """The share rejected, in bold if it is out of bounds."""
-        rate = np.mean(p_values <= alpha)
-        print(f"{name}: {rate:.2%} at {alpha}", flush=True)
+        return self.share_of(f"{name}, at {alpha}", np.mean(p_values <= alpha), low, high)
+
+    def share_of(self, name, rate, low=0.0, high=1.0):
+        print(f"{name}: {rate:.2%}", flush=True)
         if low <= rate <= high:
             return f"{rate:.1%}"
-        self.misses.append(f"{name}: {rate:.2%} at {alpha}")
+        self.misses.append(f"{name}: {rate:.2%}")
         return f"**{rate:.1%}**"

@@ -27,7 +27,7 @@ def main():
             text = SECTIONS[name](arguments)
         print(text, flush=True)
         if not arguments.only and arguments.largest >= 5000:
-            publish("performance.md", name, text)
+            publish(name, text)
 
 
 if __name__ == "__main__":

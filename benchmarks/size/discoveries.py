@@ -1,6 +1,5 @@
-"""Rewrite the error rates and power in docs/pairs-and-scan.md. Needs KERDAA_STUDIES."""
+"""The error rates and the power of `kerdaa pairs` and `kerdaa scan`."""
 
-import argparse
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,15 +11,14 @@ import pandas as pd
 from scipy import stats
 
 import kerdaa_cli as kerdaa
-from benchmarks.markdown import publish
 from benchmarks.markdown import table as markdown
 from kerdaa_cli.analysis.problems import features_of
 
-DATASETS = {"pairs": 2000, "scan": 400}
-BOUNDS = {"q error": 0.12, "family-wise error": 0.07}
+DATASETS = {"pairs": 2000, "scan": 1000}
+BOUNDS = {"q": 0.12, "family-wise": 0.07}
+RULES = {"q": "q ≤ 0.1", "family-wise": "family-wise p ≤ 0.05", "Fisher": "Fisher's z, q ≤ 0.1"}
 PLANTED = 4
 SHAPES = {"pairs": (70, 70), "scan": (8, 30)}  # features of X and Y
-PERMUTATIONS = 199  # scan raises it to 1,499 for 30 features
 AS_GIVEN = {"x_transform": "none", "y_transform": "none"}
 
 
@@ -158,9 +156,9 @@ def fisher_z(data: Data) -> set[tuple[str, str]]:
     return {(data.x.columns[i], data.y.columns[j]) for i, j in np.argwhere(q.reshape(z[0].shape) <= 0.1)}
 
 
-def discoveries(command: str, data: Data, seed: int) -> dict[str, set]:
+def discoveries(command: str, data: Data, **settings: int) -> dict[str, set]:
     """What each rule finds."""
-    options = {"permutations": PERMUTATIONS, "seed": seed, "threads": 1, **AS_GIVEN, **data.design}
+    options = {**settings, **AS_GIVEN, **data.design}
     if command == "scan":
         rows = kerdaa.scan(data.x, data.y, data.group, **options).results
         return {"q": {row["feature"] for row in rows if row["q_value"] <= 0.1}}
@@ -172,50 +170,44 @@ def discoveries(command: str, data: Data, seed: int) -> dict[str, set]:
     return {**found, "Fisher": fisher_z(data)}
 
 
-def rates(command: str, make: Maker, strength: float, datasets: int) -> dict[str, float]:
+def _rates(run, command: str, name: str, strength: float, datasets: int) -> pd.Series:
     """Each rule's error rate and power. With nothing planted, the FDR is the chance of any discovery."""
-    records = []
-    for seed in range(datasets):
-        data = make(command, 2 * seed + bool(strength), strength)
+
+    def analyse(rng, **settings):
+        data = CASES[name][0](command, int(rng.integers(2**32)), strength)
         changed = list(zip(data.x.columns, data.y.columns, strict=False))[: PLANTED if strength else 0]
         truth = set(changed) if command == "pairs" else {feature for _, feature in changed}
         record = {}
-        for rule, found in discoveries(command, data, seed).items():
+        for rule, found in discoveries(command, data, **settings).items():
             false = len(found - truth)
-            record[f"{rule} error"] = false > 0 if rule == "family-wise" else false / max(len(found), 1)
-            if truth:
-                record[f"{rule} power"] = len(found & truth) / len(truth)
-        records.append(record)
-    return pd.DataFrame(records).astype(float).mean().to_dict()
+            record[rule, "error"] = false > 0 if rule == "family-wise" else false / max(len(found), 1)
+            record[rule, "power"] = len(found & truth) / PLANTED
+        return record
+
+    return pd.DataFrame(run.results(f"{command} {name} {strength}", analyse, datasets)).astype(float).mean()
 
 
-def cell(null: dict[str, float], planted: dict[str, float], rule: str) -> str:
-    key = f"{rule} error"
-    errors = (
-        f"**{found[key]:.3f}**" if found[key] > BOUNDS.get(key, 1) else f"{found[key]:.3f}"
-        for found in (null, planted)
+def _table(run, command: str, rules: list[str]) -> str:
+    """A row for each case and rule."""
+    rows = []
+    for name, (_, strength) in CASES.items():
+        null = _rates(run, command, name, 0, DATASETS[command])
+        planted = _rates(run, command, name, strength, DATASETS[command] // 2)
+        for rule in rules:
+            errors = (
+                run.share_of(f"{command} {name}, {rule}", found[rule, "error"], high=BOUNDS.get(rule, 1))
+                for found in (null, planted)
+            )
+            case = f"{name}; ρ = {strength}" if rule == rules[0] else ""
+            rows.append([case, RULES[rule], *errors, f"{planted[rule, 'power']:.0%}"])
+    return markdown(
+        ["Data", "Rule", "Errors when nothing changed", "Errors when four did", "Changes found"], rows
     )
-    return f"{', '.join(errors)} *{planted[f'{rule} power']:.2f}*"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=DATASETS)
-    parser.add_argument("--only", default="", help="run the cases whose name has this text, and only print")
-    arguments = parser.parse_args()
-    command, rows = arguments.command, []
-    rules = {"q": "q ≤ 0.1"}
-    if command == "pairs":
-        rules |= {"family-wise": "Family-wise p ≤ 0.05", "Fisher": "Fisher's z, q ≤ 0.1"}
-    for name, (make, strength) in CASES.items():
-        if arguments.only in name:
-            null = rates(command, make, 0, DATASETS[command])
-            planted = rates(command, make, strength, DATASETS[command] // 2)
-            rows.append([name, strength, *(cell(null, planted, rule) for rule in rules)])
-            print(*rows[-1], sep=" | ", flush=True)
-    if not arguments.only:
-        publish("pairs-and-scan.md", command, markdown(["Data", "ρ", *rules.values()], rows))
+def pairs(run):
+    return _table(run, "pairs", list(RULES))
 
 
-if __name__ == "__main__":
-    main()
+def scan(run):
+    return _table(run, "scan", ["q"])
